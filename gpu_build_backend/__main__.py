@@ -1,0 +1,3 @@
+from gpu_build_backend.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Readers of compiled code: bytes in, records out."""

@@ -1,0 +1,256 @@
+"""Reads parameter names and C types from DWARF."""
+
+from __future__ import annotations
+
+import io
+import math
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from elftools.common.utils import struct_parse
+from elftools.dwarf.dwarfinfo import DebugSectionDescriptor, DwarfConfig, DWARFInfo
+
+from gpu_build_backend.binary import layouts
+from gpu_build_backend.binary.model import Description
+from gpu_build_backend.errors import BuildError
+from gpu_build_backend.manifest import Field, HostFunction, Layout, Param
+
+Die = Any
+_ENCODINGS = {2: "bool", 4: "float", 5: "int", 6: "int", 7: "uint", 8: "uint", 16: "uint"}
+_POINTERS = ("pointer_type", "reference_type", "rvalue_reference_type")
+_RECORDS = ("structure_type", "class_type", "union_type")
+_WRAPPERS = ("typedef", "const_type", "volatile_type", "restrict_type", "atomic_type")
+# Types that are structs to the compiler and numbers to their users.
+_SCALARS = {
+    "__half": "float",
+    "__nv_bfloat16": "bfloat",
+    "hip_bfloat16": "bfloat",
+    "__bf16": "bfloat",
+    "__nv_fp8_e4m3": "float8_e4m3fn",
+    "__nv_fp8_e5m2": "float8_e5m2",
+}
+_VECTOR = re.compile(r"(u?(char|short|int|long|longlong)|float|double)[24]|__half2|__nv_bfloat162")
+
+
+def of_sections(sections: dict[str, bytes]) -> DWARFInfo:
+    def section(name: str) -> Any:
+        data = sections.get("." + name.removesuffix("_sec"))
+        if data is None:
+            return None
+        return DebugSectionDescriptor(io.BytesIO(data), name, 0, len(data), 0)
+
+    code = DWARFInfo.__init__.__code__
+    wanted = {name: section(name) for name in code.co_varnames[2 : code.co_argcount]}
+    return DWARFInfo(DwarfConfig(True, "CUDA", 8), **wanted)
+
+
+def describe(info: DWARFInfo, kernels: Collection[str], variables: Collection[str]) -> Description:
+    found = Description()
+    for unit in info.iter_CUs():
+        for die in _definitions(unit.get_top_DIE()):
+            symbol = _text(die, "linkage_name") or _text(die, "MIPS_linkage_name") or _name(die)
+            if _tag(die) == "subprogram" and symbol in kernels:
+                params = _params(die)
+                if len(params) >= len(found.kernels.get(symbol, [])):
+                    found.kernels[symbol] = params
+            elif _tag(die) == "variable":
+                kind = _type(die)
+                if "gpu_build_params" in (members := _members(_bare(kind))):
+                    found.host_functions[_name(die)] = _host_function(_name(die), members)
+                elif symbol in variables:
+                    variable = layouts.variable(_spell(kind), _layout(kind), _is_const(kind))
+                    found.globals[symbol] = variable
+    return found
+
+
+def _definitions(scope: Die) -> Iterator[Die]:
+    for die in scope.iter_children():
+        if _tag(die) == "namespace":
+            yield from _definitions(die)
+        elif _tag(die) in ("subprogram", "variable") and "DW_AT_declaration" not in die.attributes:
+            yield die
+
+
+def _tag(die: Die) -> str:
+    return str(die.tag).removeprefix("DW_TAG_") if die else "void"
+
+
+def _owner(die: Die, attribute: str) -> Die:
+    """The entry that holds the attribute: this one, or the declaration that it completes."""
+    while die and f"DW_AT_{attribute}" not in die.attributes:
+        links = [n for n in ("DW_AT_abstract_origin", "DW_AT_specification") if n in die.attributes]
+        die = die.get_DIE_from_attribute(links[0]) if links else None
+    return die
+
+
+def _value(die: Die, attribute: str, default: Any = None) -> Any:
+    owner = _owner(die, attribute)
+    return owner.attributes[f"DW_AT_{attribute}"].value if owner else default
+
+
+def _text(die: Die, attribute: str) -> str:
+    return str(_value(die, attribute, b"").decode(errors="replace"))
+
+
+def _name(die: Die) -> str:
+    return _text(die, "name")
+
+
+def _type(die: Die) -> Die:
+    owner = _owner(die, "type")
+    return owner.get_DIE_from_attribute("DW_AT_type") if owner else None
+
+
+def _bare(kind: Die) -> Die:
+    while _tag(kind) in _WRAPPERS:
+        kind = _type(kind)
+    return kind
+
+
+def _is_const(kind: Die) -> bool:
+    while _tag(kind) in (*_WRAPPERS, "array_type"):
+        if _tag(kind) == "const_type":
+            return True
+        kind = _type(kind)
+    return False
+
+
+def _params(function: Die) -> list[Param]:
+    params: list[Param] = []
+    dies = [die for die in function.iter_children() if _tag(die) == "formal_parameter"]
+    for index, die in enumerate(dies):
+        kind, name = _type(die), _name(die)
+        while _tag(kind) in ("const_type", "restrict_type"):
+            kind = _type(kind)
+        # The members of a parameter pack share one name.
+        if not name.isidentifier() or name.startswith("_T") or _count(dies, name) > 1:
+            name = f"arg{index}"
+        params.append(Param(name, _spell(kind), _layout(kind)))
+    return params
+
+
+def _count(dies: list[Die], name: str) -> int:
+    return sum(_name(die) == name for die in dies)
+
+
+def _lengths(array: Die) -> list[int]:
+    ranges = [die for die in array.iter_children() if _tag(die) == "subrange_type"]
+    lengths = [_value(die, "count") or _value(die, "upper_bound", -1) + 1 for die in ranges]
+    return [length if 0 < length < 1 << 62 else 0 for length in lengths]
+
+
+def _spell(kind: Die) -> str:
+    tag = _tag(kind)
+    if tag in _POINTERS:
+        rust = _name(kind)
+        return rust if rust.startswith(("*", "&")) else _spell(_type(kind)) + "*"
+    if tag in ("const_type", "volatile_type"):
+        word, inner = tag.removesuffix("_type"), _spell(_type(kind))
+        return f"{inner} {word}" if inner.endswith("*") else f"{word} {inner}"
+    if tag == "restrict_type":
+        return _spell(_type(kind))
+    if tag == "array_type":
+        return _spell(_type(kind)) + "".join(f"[{length}]" for length in _lengths(kind))
+    return (_name(kind) or "(unnamed)") if kind else "void"
+
+
+def _layout(kind: Die, follow: bool = True) -> Layout:
+    """`follow` is off behind a pointer, where a type may lead back to itself."""
+    kind = _bare(kind)
+    tag, name, size = _tag(kind), _name(kind), _value(kind, "byte_size", 0)
+    if tag in _POINTERS:
+        target = _bare(_type(kind))
+        const = _is_const(_type(kind)) or bool(re.match(r"\*const |&(?!mut )", name))
+        if not follow or not target or _name(target) in ("void", "c_void"):
+            return layouts.pointer_to(None, const)
+        return layouts.pointer_to(_layout(target, follow=False), const, _name(target) == "char")
+    if name in _SCALARS:
+        return Layout(_SCALARS[name], size)
+    if tag == "base_type" and (size <= 8 or _value(kind, "encoding") != 4):
+        return Layout(_ENCODINGS.get(_value(kind, "encoding"), "opaque"), size)
+    if tag == "enumeration_type":
+        return _enum(kind, size)
+    if tag == "array_type":
+        layout = _layout(_type(kind), follow)
+        for length in reversed(_lengths(kind)):
+            layout = Layout("array", layout.size * length, count=length, element=layout)
+        return layout
+    if tag in _RECORDS:
+        return _record(kind, name, size, follow)
+    return Layout("opaque", size)
+
+
+def _enum(kind: Die, size: int) -> Layout:
+    members = [die for die in kind.iter_children() if _tag(die) == "enumerator"]
+    values = {_name(die): _value(die, "const_value") for die in members}
+    if _type(kind):
+        base = _layout(_type(kind))
+        return Layout(base.kind, size or base.size, values=values)
+    # NVIDIA's compiler leaves out the underlying type, so either sign must pass.
+    return Layout("int" if min(values.values(), default=0) < 0 else "uint", size, values=values)
+
+
+def _record(kind: Die, name: str, size: int, follow: bool) -> Layout:
+    if name in ("__half2", "__nv_bfloat162"):
+        half = Layout("float" if name == "__half2" else "bfloat", 2)
+        return Layout("struct", 4, fields=[Field("x", 0, half), Field("y", 2, half)], align=4)
+    fields: list[Field] = []
+    for die in kind.iter_children():
+        if _tag(die) == "variant_part" or _name(die).startswith(("_vptr", "__vptr")):
+            return Layout("opaque", size)
+        if _tag(die) not in ("member", "inheritance") or "DW_AT_declaration" in die.attributes:
+            continue
+        member, offset = _layout(_type(die), follow), _offset(die)
+        unnamed = not _name(die) or _name(die).startswith("__b_")  # as NVIDIA names a base class
+        if unnamed and member.kind == "struct":
+            fields += [
+                Field(f.name, offset + f.offset, f.layout, f.bits, f.shift) for f in member.fields
+            ]
+        elif bits := _value(die, "bit_size", 0):
+            start = _value(die, "data_bit_offset")
+            if start is None:  # the older form counts from the storage unit's top bit
+                start = 8 * (offset + _value(die, "byte_size", member.size))
+                start -= _value(die, "bit_offset") + bits
+            fields += [] if unnamed else [Field(_name(die), start // 8, member, bits, start % 8)]
+        elif not _name(die).startswith("__nv_no_debug_dummy"):
+            fields.append(Field(_name(die) or f"field{len(fields)}", offset, member))
+    vector = _VECTOR.fullmatch(name) or name.startswith(("complex<", "HIP_vector_type<"))
+    align = math.gcd(size, 16) if vector and len(fields) != 3 else _value(kind, "alignment", 1)
+    union = _tag(kind) == "union_type"
+    return Layout("union" if union else "struct", size, fields=fields, align=align)
+
+
+def _offset(member: Die) -> int:
+    location = _value(member, "data_member_location", 0)
+    if isinstance(location, int):
+        return location
+    # DWARF 2 spells it as an expression: DW_OP_plus_uconst and a number.
+    return int(struct_parse(member.cu.structs.the_Dwarf_uleb128, io.BytesIO(bytes(location[1:]))))
+
+
+def _members(kind: Die) -> dict[str, Die]:
+    if _tag(kind) not in _RECORDS:
+        return {}
+    return {_name(die): _type(die) for die in kind.iter_children() if _tag(die) == "member"}
+
+
+def _host_function(name: str, members: dict[str, Die]) -> HostFunction:
+    params, rest = [], _members(_bare(members["gpu_build_params"]))
+    while "first" in rest:
+        kind = _bare(rest["first"])
+        layout = _layout(kind)
+        if _tag(kind) in _POINTERS and _name(_bare(_type(kind))) == "char":
+            layout = Layout("string", 8)
+        elif _name(kind) in ("GpuBuildBytes", "GpuBuildBuffer"):
+            layout = Layout(_name(kind).removeprefix("GpuBuild").lower(), 8)
+        params.append(layout)
+        rest = _members(_bare(rest["rest"]))
+    value = _members(_bare(members["gpu_build_result"])).get("value")
+    result = _layout(value) if value else None
+    if any(not layout.size for layout in params):
+        raise BuildError(f"host function {name} has a parameter of incomplete type.")
+    number = 2166136261  # as gpu::detail::number computes it
+    for byte in name.encode():
+        number = (number ^ byte) * 16777619 % (1 << 32)
+    return HostFunction(number | 1 << 31, params, result)

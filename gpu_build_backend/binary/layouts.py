@@ -1,0 +1,97 @@
+"""Rules that turn a type's layout into what the shim checks arrays against."""
+
+from __future__ import annotations
+
+import re
+
+from gpu_build_backend.manifest import Layout, Param, Variable
+
+_BUILTIN = {
+    "bool": ("bool", 1),
+    "char": ("int", 1),
+    "signed char": ("int", 1),
+    "short": ("int", 2),
+    "int": ("int", 4),
+    "long": ("int", 8),
+    "long long": ("int", 8),
+    "float": ("float", 4),
+    "double": ("float", 8),
+    "__half": ("float", 2),
+    "__nv_bfloat16": ("bfloat", 2),
+}
+_NUMBERS = ("int", "uint", "float", "bfloat")
+
+
+def dtype(layout: Layout) -> str | None:
+    """The array element type that equals this scalar."""
+    if layout.kind in _NUMBERS:
+        return f"{layout.kind}{8 * layout.size}"
+    return {"bool": "bool", "pointer": "uint64"}.get(layout.kind)
+
+
+def uniform_scalar(layout: Layout) -> Layout | None:
+    """The one scalar type that fills the whole of `layout`, with no padding."""
+    if layout.element:
+        return uniform_scalar(layout.element)
+    if layout.kind not in ("struct", "union"):
+        return layout if dtype(layout) else None
+    scalars = [uniform_scalar(field.layout) for field in layout.fields if not field.bits]
+    filled = (max if layout.kind == "union" else sum)([0, *(f.layout.size for f in layout.fields)])
+    if filled != layout.size or len(scalars) != len(layout.fields) or not all(scalars):
+        return None
+    return scalars[0] if len({dtype(scalar) for scalar in scalars if scalar}) == 1 else None
+
+
+def alignment(layout: Layout) -> int:
+    if layout.kind == "pointer":
+        return 8
+    if layout.element:
+        return alignment(layout.element)
+    own = layout.size if dtype(layout) else 1
+    return max(own, layout.align, *(alignment(field.layout) for field in layout.fields))
+
+
+def pointer_to(target: Layout | None, const: bool, plain_char: bool = False) -> Layout:
+    if target is None or not target.size:
+        return Layout("pointer", 8, const=const)
+    scalar = uniform_scalar(target)
+    dtypes = [dtype(scalar) or ""] if scalar else ["uint8"]
+    if plain_char:
+        dtypes = ["int8", "uint8"]
+    elif scalar and scalar.kind == "pointer":
+        dtypes.append("int64")
+    elif scalar and scalar.kind == "float" and target.size % (2 * scalar.size) == 0:
+        dtypes.append(f"complex{16 * scalar.size}")
+    if target.kind.startswith("float8"):
+        dtypes.insert(0, target.kind)
+    elif scalar is not target:
+        dtypes.append(f"V{target.size}")
+    return Layout(
+        "pointer", 8, const=const, dtypes=dtypes, stride=target.size, align=alignment(target)
+    )
+
+
+def variable(spelling: str, layout: Layout, const: bool) -> Variable:
+    shape, element = [], layout
+    while element.element:
+        shape.append(element.count)
+        element = element.element
+    scalar = uniform_scalar(element)
+    if scalar and scalar is not element:
+        shape.append(element.size // scalar.size)
+    name = dtype(scalar) if scalar else None
+    return Variable(spelling, layout, name or f"V{element.size}", shape, const)
+
+
+def from_demangled(spelling: str, hint: Param) -> Param:
+    """Improves on `hint` where a mangled name gives a built-in type, or a pointer."""
+    match = re.fullmatch(r"(unsigned )?(.+?)( const)?(?: volatile)?(\*?)", spelling)
+    assert match
+    unsigned, base, const, star = match.groups()
+    scalar = None
+    if base in _BUILTIN:
+        scalar = Layout("uint" if unsigned else _BUILTIN[base][0], _BUILTIN[base][1])
+    if star:
+        layout = pointer_to(scalar, bool(const), base == "char" and not unsigned)
+        return Param(hint.name, f"{'const ' if const else ''}{unsigned or ''}{base}*", layout)
+    return Param(hint.name, spelling, scalar or hint.layout)

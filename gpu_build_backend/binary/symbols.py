@@ -1,0 +1,58 @@
+"""Splits a symbol into the parts that its source spelled."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+import pycxxfilt
+
+_UNNAMED = re.compile(r"(?:\(anonymous namespace\)|_INTERNAL_\w+|_GLOBAL__N_\w+)::")
+_CLOSERS = {"<": ">", "(": ")", "[": "]", "{": "}"}
+
+
+@dataclass(frozen=True)
+class Name:
+    path: tuple[str, ...]  # namespaces, then the name
+    template_args: str = ""
+    params: tuple[str, ...] | None = None  # known only for a mangled function
+
+
+def split(symbol: str) -> Name:
+    # With `link`, internal symbols get a prefix that is unique to their file.
+    mangled = re.sub(r"^__nv_static_\d+__\w+?_(?=_Z)|\.(?:static|intern)\.\w+$", "", symbol)
+    try:
+        text = pycxxfilt.demangle(mangled) if mangled.startswith("_Z") else None
+    except ValueError:
+        text = None
+    if not text:
+        return Name((symbol,))
+    text = _UNNAMED.sub("", text).removeprefix("void ")
+    params = None
+    if text.endswith(")"):
+        text, inside = _cut_last_group(text)
+        params = tuple(_split_commas(inside))
+    template_args = ""
+    if text.endswith(">"):
+        text, template_args = _cut_last_group(text)
+    return Name(tuple(text.split("::")), template_args, params)
+
+
+def _cut_last_group(text: str) -> tuple[str, str]:
+    depth = 0
+    for index in reversed(range(len(text))):
+        depth += (text[index] in _CLOSERS.values()) - (text[index] in _CLOSERS)
+        if depth == 0:
+            return text[:index], text[index + 1 : -1].strip()
+    return text, ""
+
+
+def _split_commas(text: str) -> list[str]:
+    parts, depth = [""], 0
+    for character in text:
+        depth += (character in _CLOSERS) - (character in _CLOSERS.values())
+        if character == "," and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += character
+    return [part.strip() for part in parts if part.strip()]

@@ -1,0 +1,124 @@
+"""A content-addressed store on disk. Any fault in it costs time and never a result."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import re
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+DEFAULT_LIMIT = 2 << 30
+_OURS = re.compile(r"[0-9a-f]{64}|partial-\w+")
+_PARTIAL_SECONDS = 3600
+
+
+def key_of(*parts: object) -> str:
+    return hashlib.sha256(msgspec.msgpack.encode(parts)).hexdigest()
+
+
+def default_folder() -> Path:
+    import platformdirs
+
+    return platformdirs.user_cache_path("gpu-build")
+
+
+@dataclass(frozen=True)
+class Cache:
+    """With no folder, the cache is off."""
+
+    folder: Path | None
+    limit: int = DEFAULT_LIMIT
+
+    def get(self, key: str) -> bytes | None:
+        if self.folder is None:
+            return None
+        path = self.folder / "objects" / key
+        try:
+            stored = path.read_bytes()
+        except OSError:
+            return None
+        value = stored[32:]
+        if stored[:32] != _seal(key, value):
+            return None
+        with contextlib.suppress(OSError):
+            os.utime(path)  # eviction goes by last use
+        return value
+
+    def put(self, key: str, value: bytes) -> None:
+        if self.folder is None or len(value) > self.limit:
+            return
+        objects = self.folder / "objects"
+        partial = objects / f"partial-{os.urandom(8).hex()}"
+        try:
+            objects.mkdir(parents=True, exist_ok=True)
+            partial.write_bytes(_seal(key, value) + value)
+            partial.replace(objects / key)
+        except OSError:
+            with contextlib.suppress(OSError):
+                partial.unlink()
+
+    def entries(self) -> Iterator[tuple[Path, float, int]]:
+        """The path, last use and size of everything that the cache holds, and nothing else."""
+        for part in ("objects", "jit", "editable") if self.folder else ():
+            assert self.folder
+            with contextlib.suppress(OSError):
+                for path in list((self.folder / part).iterdir()):
+                    with contextlib.suppress(OSError):
+                        if _OURS.fullmatch(path.name):
+                            files = path.rglob("*") if path.is_dir() else [path]
+                            size = sum(file.stat().st_size for file in files)
+                            yield path, path.stat().st_mtime, size
+
+    def trim(self) -> None:
+        """Drops the least recently used entries until the rest fit the limit."""
+        total = 0
+        for path, used, size in sorted(self.entries(), key=lambda entry: -entry[1]):
+            if path.name.startswith("partial-"):
+                if time.time() - used > _PARTIAL_SECONDS:
+                    _remove(path)
+            elif (total := total + size) > self.limit:
+                _remove(path)
+
+    def clear(self) -> None:
+        for path, _, _ in list(self.entries()):
+            _remove(path)
+
+    def keep_tree(self, files: dict[str, bytes]) -> Path:
+        """A folder that holds exactly these files and outlives this process."""
+        if self.folder is not None:
+            with contextlib.suppress(OSError):
+                final = self.folder / "editable" / key_of(files)
+                if not all((final / name).is_file() for name in files):
+                    partial = final.with_name(f"partial-{os.urandom(8).hex()}")
+                    write_tree(partial, files)
+                    shutil.rmtree(final, ignore_errors=True)
+                    partial.rename(final)
+                os.utime(final)
+                return final
+        return write_tree(Path(tempfile.mkdtemp(prefix="gpu-build-")), files)
+
+
+def write_tree(folder: Path, files: dict[str, bytes]) -> Path:
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    return folder
+
+
+def _seal(key: str, value: bytes) -> bytes:
+    digest = hashlib.sha256(key.encode())
+    digest.update(value)
+    return digest.digest()
+
+
+def _remove(path: Path) -> None:
+    with contextlib.suppress(OSError):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()

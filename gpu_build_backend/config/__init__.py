@@ -1,0 +1,1 @@
+"""The settings: their model, where they come from, and their JSON schema."""

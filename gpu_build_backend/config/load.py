@@ -1,0 +1,152 @@
+"""Reads pyproject.toml into the model, with a clear error for each way of getting it wrong."""
+
+from __future__ import annotations
+
+import codecs
+import difflib
+import keyword
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from gpu_build_backend.config import overrides
+from gpu_build_backend.config.model import Module, Project, keys
+from gpu_build_backend.errors import BuildError, did_you_mean
+
+_EXAMPLE = '[tool.gpu-build.modules."package.kernels"]\nsources = ["kernels/*.cu"]'
+
+
+def load(root: Path, settings: overrides.Settings = None) -> Project:
+    return from_table(root, own_table(read_pyproject(root)), settings)
+
+
+def read_pyproject(root: Path) -> dict[str, Any]:
+    path = root / "pyproject.toml"
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise BuildError(
+            f"cannot read {path}: {error.strerror}. Run this in a project's folder, or start "
+            "one with gpu-build init."
+        ) from None
+    if data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise BuildError(
+            "pyproject.toml starts with a byte-order mark, which pip and other tools refuse. "
+            "Save it as UTF-8 without one."
+        )
+    try:
+        return tomllib.loads(data.decode())
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise BuildError(
+            f"pyproject.toml is not UTF-8 (line {line}), and TOML must be. Save it as UTF-8."
+        ) from None
+    except tomllib.TOMLDecodeError as error:
+        escape = any(word in str(error).lower() for word in ("escape", "hex value"))
+        cure = " In paths, write / for a backslash." * escape
+        raise BuildError(f"pyproject.toml is not valid TOML: {error}.{cure}") from None
+
+
+def own_table(document: dict[str, Any]) -> dict[str, Any]:
+    tools = _as_table(document.get("tool", {}), "[tool]")
+    others = {name.lower().replace("_", "-"): name for name in tools if name != "gpu-build"}
+    for near in difflib.get_close_matches("gpu-build", others, cutoff=0.8) + [
+        name for name in others if name == "gpu-build-backend"
+    ]:
+        raise BuildError(f"pyproject.toml has [tool.{others[near]}]. Did you mean [tool.gpu-build]?")
+    if "gpu-build" not in tools:
+        raise BuildError(f"pyproject.toml has no [tool.gpu-build] table. Add:\n\n{_EXAMPLE}")
+    return _as_table(tools["gpu-build"], "[tool.gpu-build]")
+
+
+def from_table(root: Path, table: dict[str, Any], settings: overrides.Settings = None) -> Project:
+    found = overrides.collect(settings)
+    forced = {key: found[key] for key in overrides.FILE_KEYS if key in found}
+    own = {key: value for key, value in table.items() if key != "modules"}
+    values = _parse(own, "[tool.gpu-build]", Project, Module)
+    forced = _parse(forced, "the environment or config-settings", Project, Module)
+    shared = {name: value for name, value in values.items() if not _in(Project, name)}
+    project = {name: value for name, value in (values | forced).items() if _in(Project, name)}
+    last = {name: value for name, value in forced.items() if name == "targets"}
+    modules = tuple(
+        _module(name, shared | _parse(own, f'[tool.gpu-build.modules."{name}"]', Module) | last)
+        for name, own in _module_tables(table.get("modules", {}), "").items()
+    )
+    if not modules:
+        raise BuildError(f"[tool.gpu-build] declares no module. Add:\n\n{_EXAMPLE}")
+    _check_together(modules)
+    if project.get("toolchain") != "system" and any(m.compiler == "nvcc" for m in modules):
+        # NVIDIA publishes nvcc as a wheel from CUDA 13 on.
+        if project.setdefault("cuda", "13") != "13":
+            raise BuildError(
+                'compiler = "nvcc" needs cuda = "13", or toolchain = "system" for an installed '
+                "CUDA 12, because CUDA 12's wheels have no nvcc."
+            )
+    return Project(root.absolute(), modules, overrides.run_settings(found), **project)
+
+
+def _in(model: type, name: str) -> bool:
+    return name.replace("_", "-") in keys(model)
+
+
+def _as_table(value: object, where: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise BuildError(f"{where} must be a table, such as:\n\n{_EXAMPLE}")
+    return value
+
+
+def _module_tables(value: object, prefix: str) -> dict[str, dict[str, Any]]:
+    """A dotted name without quotes is nested tables to TOML, and means the same module."""
+    found = {}
+    for name, each in _as_table(value, "tool.gpu-build.modules").items():
+        table = _as_table(each, f"tool.gpu-build.modules.{prefix}{name}")
+        nested = all(isinstance(v, dict) and key not in keys(Module) for key, v in table.items())
+        if table and nested and "." not in name:
+            found |= _module_tables(table, f"{prefix}{name}.")
+        else:
+            found[prefix + name] = table
+    return found
+
+
+def _parse(table: dict[str, Any], where: str, *models: type) -> dict[str, Any]:
+    known = {key: each for model in models for key, each in keys(model).items()}
+    values = {}
+    for key, value in table.items():
+        if key not in known:
+            hint = did_you_mean(key, [*known, "modules"])
+            hint = " It belongs in [tool.gpu-build]." if key in keys(Project) else hint
+            raise BuildError(f"unknown key {key!r} in {where}.{hint}")
+        try:
+            values[known[key].name] = known[key].metadata["kind"].parse(value)
+        except BuildError as error:
+            raise BuildError(f"{key} in {where}: {error}") from None
+    return values
+
+
+def _module(name: str, values: dict[str, Any]) -> Module:
+    parts = name.split(".")
+    if not all(p.isidentifier() and not keyword.iskeyword(p) and p[:2] != "__" for p in parts):
+        raise BuildError(
+            f'the module name {name!r} cannot be imported. Use a name such as "package.kernels".'
+        )
+    module = Module(name, **values)
+    if not module.sources:
+        raise BuildError(f'module {name} has no sources. Add sources = ["kernels/*.cu"].')
+    if not module.targets:
+        raise BuildError(
+            f'module {name} has no targets. Add targets = ["nvidia", "amd"] to [tool.gpu-build].'
+        )
+    if (module.rpc or module.program) and module.std < 17:
+        raise BuildError(f'module {name} sets rpc or program, which need std = "c++17" or later.')
+    return module
+
+
+def _check_together(modules: tuple[Module, ...]) -> None:
+    names = {module.name for module in modules}
+    for name in names:
+        for end in (index for index, character in enumerate(name) if character == "."):
+            if name[:end] in names:
+                raise BuildError(f"module {name} lies inside module {name[:end]}. Rename one.")
+    headers = [module.c_header for module in modules if module.c_header]
+    if len(set(headers)) != len(headers):
+        raise BuildError("two modules have the same c-header. Give each its own.")

@@ -1,0 +1,79 @@
+"""Settings from the environment and from config-settings. The environment wins."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from gpu_build_backend import cache
+from gpu_build_backend.config.model import Run
+from gpu_build_backend.errors import BuildError, did_you_mean
+
+PREFIXES = ("gpu-build.", "gpu_build.")
+FILE_KEYS = ("targets", "toolchain", "cuda", "launcher")
+NAMES = (*FILE_KEYS, "jobs", "cache", "cache-dir", "cache-size", "keep-intermediates", "verbose")
+Settings = Mapping[str, Any] | None
+
+
+def for_inner_backend(settings: Settings) -> dict[str, Any] | None:
+    """Some backends refuse keys that they do not know."""
+    if settings is None:
+        return None
+    return {key: value for key, value in settings.items() if not key.startswith(PREFIXES)}
+
+
+def collect(settings: Settings) -> dict[str, str]:
+    found = {}
+    for key, value in (settings or {}).items():
+        if key.startswith(PREFIXES):
+            name = key.partition(".")[2].replace("_", "-")
+            if name not in NAMES:
+                raise BuildError(
+                    f"unknown config-setting {key!r}.{did_you_mean(name, NAMES)} "
+                    f"The settings are: {', '.join(NAMES)}."
+                )
+            values = value if isinstance(value, list) else [value]
+            found[name] = " ".join(values) if name == "targets" else str(values[-1])
+    for name in NAMES:
+        if value := os.environ.get("GPU_BUILD_" + name.upper().replace("-", "_"), "").strip():
+            found[name] = value
+    return found
+
+
+def run_settings(found: dict[str, str]) -> Run:
+    jobs = found.get("jobs") or os.environ.get("MAX_JOBS", "").strip()
+    if jobs and not re.fullmatch(r"0*[1-9][0-9]*", jobs):
+        raise BuildError(
+            f"the number of jobs (GPU_BUILD_JOBS, MAX_JOBS or gpu-build.jobs) must be a whole "
+            f"number from 1, and is {jobs!r}."
+        )
+    folder = _folder(found, "cache-dir") or cache.default_folder()
+    return Run(
+        cache=cache.Cache(folder if _switch(found, "cache", True) else None, _limit(found)),
+        jobs=int(jobs) if jobs else None,
+        targets_overridden="targets" in found,
+        keep_intermediates=_folder(found, "keep-intermediates"),
+        verbose=_switch(found, "verbose", False),
+    )
+
+
+def _folder(found: dict[str, str], name: str) -> Path | None:
+    return Path(os.path.expanduser(found[name])).absolute() if found.get(name) else None
+
+
+def _switch(found: dict[str, str], name: str, default: bool) -> bool:
+    value = found.get(name, str(default)).lower()
+    if value not in ("", "1", "true", "on", "yes", "0", "false", "off", "no"):
+        raise BuildError(f"the setting {name} must be on or off, and is {value!r}.")
+    return value in ("", "1", "true", "on", "yes")
+
+
+def _limit(found: dict[str, str]) -> int:
+    text = found.get("cache-size", str(cache.DEFAULT_LIMIT))
+    match = re.fullmatch(r"([0-9]+(?:\.[0-9]+)?) ?([kmgt]?)i?b?", text.lower())
+    if not match:
+        raise BuildError(f"the setting cache-size must be a size such as 500M, and is {text!r}.")
+    return int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " "))

@@ -1,0 +1,1 @@
+"""Wheels, sdists and the inner backend. Nothing here knows of GPUs."""

@@ -1,0 +1,142 @@
+"""The manifest: what a wheel records about one module. docs/wheel-format.md describes it."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from gpu_build_backend.errors import BuildError
+from gpu_build_backend.runtime import images, shim
+
+MAX_MANIFEST_BYTES = 256 << 20
+Size = Annotated[int, msgspec.Meta(ge=0, le=images.MAX_BYTES)]
+Kind = Literal["cubin", "hsaco", "ptx", "bitcode"]
+
+
+class Record(msgspec.Struct, omit_defaults=True):
+    pass
+
+
+class Field(Record):
+    name: str
+    offset: int
+    layout: Layout
+    bits: int = 0  # of a bit-field, which starts `shift` bits after `offset`
+    shift: int = 0
+
+
+class Layout(Record):
+    """How a Python value becomes the bytes of a C type."""
+
+    kind: str
+    size: int
+    values: dict[str, int] = {}  # of an enum
+    fields: list[Field] = []  # of a struct or union
+    count: int = 0  # of an array
+    element: Layout | None = None
+    # Of a pointer: what the array behind it must be like. No dtypes means any.
+    const: bool = False
+    dtypes: list[str] = []
+    stride: int = 1
+    align: int = 1
+
+
+class Param(Record):
+    name: str
+    type: str
+    layout: Layout
+
+
+class Kernel(Record):
+    sources: list[str]
+    param_count: int
+    params: list[Param]
+
+
+class Entry(Record):
+    """One kernel as one image has it."""
+
+    symbol: str
+    sizes: list[int]
+    offsets: list[int]
+    registers: int | None = None
+    spills: int | None = None
+    stack: int | None = None
+    shared: int | None = None
+
+
+class Variable(Record):
+    type: str
+    layout: Layout
+    dtype: str
+    shape: list[int]
+    const: bool = False
+
+
+class HostFunction(Record):
+    number: int
+    params: list[Layout]
+    result: Layout | None = None
+
+
+class Pack(Record):
+    """Images that are compressed together, somewhere in the module's data file."""
+
+    offset: Annotated[int, msgspec.Meta(ge=0)]
+    size: Size
+    codec: Literal["xz", "zlib"]
+
+
+class Image(Record):
+    source: str
+    target: str
+    kind: Kind
+    size: Size
+    sha256: str
+    toolchain: str
+    kernels: dict[str, Entry]
+    pack: Annotated[int, msgspec.Meta(ge=0)]
+    offset: Size
+    globals: dict[str, str] = {}  # name to symbol
+    driver: int = 0  # the oldest CUDA driver that loads it, as 12090 for 12.9
+    rpc: bool = False
+
+
+class Manifest(Record):
+    format: int
+    generator: str
+    module: str
+    kernels: dict[str, Kernel]
+    overloads: dict[str, list[str]]
+    globals: dict[str, dict[str, Variable]]  # by source, then by name
+    host_functions: dict[str, HostFunction]
+    images: list[Image]
+    packs: list[Pack]
+    jit: dict[str, str] | None = None  # the options for compiling at run time
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+def encode(manifest: Manifest) -> bytes:
+    return msgspec.json.encode(manifest)
+
+
+def decode(data: bytes, name: str) -> Manifest:
+    if len(data) > MAX_MANIFEST_BYTES:
+        raise BuildError(f"{name} is larger than a manifest may be ({MAX_MANIFEST_BYTES} bytes).")
+    try:
+        version = msgspec.json.decode(data, type=_Versioned).format
+        if version != shim.FORMAT:
+            raise BuildError(
+                f"{name} has format {version}, and this release reads format {shim.FORMAT}. "
+                "Upgrade gpu-build-backend."
+            )
+        manifest = msgspec.json.decode(data, type=Manifest)
+    except (msgspec.MsgspecError, RecursionError, UnicodeError) as error:
+        raise BuildError(f"{name} is damaged ({error}). Fetch or build the wheel again.") from None
+    if any(image.pack >= len(manifest.packs) for image in manifest.images):
+        raise BuildError(f"{name} is damaged (an image has no pack). Build the wheel again.")
+    return manifest

@@ -1,0 +1,1 @@
+"""From a manifest and the templates to the files of a wheel."""

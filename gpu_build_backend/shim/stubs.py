@@ -1,0 +1,48 @@
+"""The .pyi of a module. It stands alone, so that it also serves in a source tree."""
+
+from __future__ import annotations
+
+import keyword
+
+from gpu_build_backend.manifest import Kernel, Layout, Manifest
+from gpu_build_backend.runtime import TEMPLATES
+
+_MAIN = (
+    "def main(args: _t.Sequence[_b.str] | None = None, *, grid: _Dimensions | None = None,"
+    " block: _Dimensions | None = None) -> _b.int: ...\n"
+)
+
+
+def generate(manifest: Manifest, program: bool) -> str:
+    parts = [(TEMPLATES / "module.pyi").read_text()]
+    kernels = {name: each for name, each in manifest.kernels.items() if name != "gpu_build_start"}
+    groups = {name: [name] for name in kernels} | manifest.overloads
+    for name, members in groups.items():
+        calls = list(dict.fromkeys(_call(kernels[member]) for member in members))
+        decorator = "    @_t.overload\n" * (len(calls) > 1)
+        body = "".join(decorator + call for call in calls)
+        parts.append(f"class _{name}_call(_t.Protocol):\n{body}\n{name}: _Kernel[_{name}_call]\n")
+    return "\n".join(parts + [_MAIN] * program)
+
+
+def _call(kernel: Kernel) -> str:
+    params, taken = [], {"_self"}
+    for index, param in enumerate(kernel.params):
+        name = param.name + "_" * keyword.iskeyword(param.name)
+        name = name if name.isidentifier() and name not in taken else f"_arg{index}"
+        taken.add(name)
+        params.append(f", {name}: {_annotation(param.layout)}")
+    return f"    def __call__(_self{''.join(params)}) -> None: ...\n"
+
+
+def _annotation(layout: Layout) -> str:
+    if layout.values:
+        return "_t.SupportsIndex | _enum.Enum | _t.Literal[{}]".format(", ".join(map(repr, layout.values)))
+    return {
+        "int": "_t.SupportsIndex",
+        "uint": "_t.SupportsIndex",
+        "bool": "_b.bool | _t.SupportsIndex",
+        "float": "_t.SupportsFloat",
+        "bfloat": "_t.SupportsFloat",
+        "pointer": "_Pointer",
+    }.get(layout.kind, "_t.Any")

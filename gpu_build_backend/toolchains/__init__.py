@@ -1,0 +1,1 @@
+"""One file for each compiler. Nothing here knows of wheels."""

@@ -1,0 +1,1 @@
+"""What is copied into wheels and projects, and the device headers."""

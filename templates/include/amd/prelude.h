@@ -1,0 +1,52 @@
+// Included before every source that is compiled for AMD. A .hip file gets AMD's header as it is.
+// A .cu file gets CUDA's meaning wherever the two differ.
+#pragma once
+
+#ifdef GPU_BUILD_CUDA_SOURCE
+#define HIP_NO_HALF
+#include "hide_hip_names.h"  // generated: renames what cuda/*.h define again
+#endif
+#include <hiprtc_runtime.h>
+#ifdef GPU_BUILD_CUDA_SOURCE
+#include "show_cuda_names.h"
+#undef MASK1
+#undef MASK2
+#endif
+#undef __local  // libc++ uses this name
+
+#include <assert.h>
+#include <float.h>
+#include <limits.h>
+#include <stdint.h>
+
+#include <gpu_build/unasked.h>
+
+#define INFINITY __builtin_inff()
+#define NAN __builtin_nanf("")
+#define HUGE_VAL ((double)INFINITY)
+#define HUGE_VALF INFINITY
+#ifndef NULL
+#define NULL __null
+#endif
+
+#ifdef GPU_BUILD_CUDA_SOURCE
+#include "cuda/types.h"
+#include "cuda/arithmetic.h"
+#include "cuda/atomics.h"
+#include "cuda/warp.h"
+#include "cuda/host.h"
+
+// Sources choose between host and device code with these. 750 takes the branches of sm_75.
+#define __CUDACC__ 1
+#define __CUDA_ARCH__ 750
+#endif
+
+#ifdef GPU_BUILD_DEFAULT_DEVICE
+// As under NVRTC, a function with no annotation is a device function. The C library comes
+// first, because its declarations must stay on the host side.
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#pragma clang force_cuda_host_device begin
+#endif

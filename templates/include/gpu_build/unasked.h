@@ -1,0 +1,36 @@
+// What nvcc makes visible without an #include, and neither NVRTC nor AMD's header does.
+#pragma once
+
+typedef unsigned short ushort;
+typedef unsigned int uint;
+typedef unsigned long ulong;
+
+#define M_E 2.7182818284590452354
+#define M_LOG2E 1.4426950408889634074
+#define M_LOG10E 0.43429448190325182765
+#define M_LN2 0.69314718055994530942
+#define M_LN10 2.30258509299404568402
+#define M_PI 3.14159265358979323846
+#define M_PI_2 1.57079632679489661923
+#define M_PI_4 0.78539816339744830962
+#define M_1_PI 0.31830988618379067154
+#define M_2_PI 0.63661977236758134308
+#define M_2_SQRTPI 1.12837916709551257390
+#define M_SQRT2 1.41421356237309504880
+#define M_SQRT1_2 0.70710678118654752440
+
+#define GPU_BUILD_MATH_NAMES(X)                                                                  \
+  X(acos) X(acosh) X(asin) X(asinh) X(atan) X(atan2) X(atanh) X(cbrt) X(ceil) X(copysign) X(cos) \
+  X(cosh) X(erf) X(erfc) X(exp) X(exp2) X(expm1) X(fabs) X(fdim) X(floor) X(fma) X(fmax) X(fmin) \
+  X(fmod) X(frexp) X(hypot) X(ilogb) X(ldexp) X(lgamma) X(llrint) X(llround) X(log) X(log10)     \
+  X(log1p) X(log2) X(logb) X(lrint) X(lround) X(modf) X(nearbyint) X(nextafter) X(pow)           \
+  X(remainder) X(remquo) X(rint) X(round) X(scalbn) X(sin) X(sinh) X(sqrt) X(tan) X(tanh)        \
+  X(tgamma) X(trunc)
+#define GPU_BUILD_USING(name) using ::name; using ::name##f;
+
+namespace std {
+GPU_BUILD_MATH_NAMES(GPU_BUILD_USING)
+using ::abs; using ::isfinite; using ::isinf; using ::isnan; using ::signbit;
+using ::memcpy; using ::memset; using ::printf; using ::size_t; using ::ptrdiff_t;
+}
+#undef GPU_BUILD_USING
