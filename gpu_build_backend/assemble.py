@@ -11,7 +11,7 @@ import msgspec
 
 from gpu_build_backend import naming
 from gpu_build_backend.binary import layouts, symbols
-from gpu_build_backend.binary.model import Description
+from gpu_build_backend.binary.model import Binary, Description
 from gpu_build_backend.config.model import Module
 from gpu_build_backend.errors import BuildError
 from gpu_build_backend.manifest import (
@@ -25,7 +25,7 @@ from gpu_build_backend.manifest import (
     Variable,
 )
 from gpu_build_backend.runtime import shim
-from gpu_build_backend.toolchains.job import Job, Output, Result
+from gpu_build_backend.toolchains.job import Job, Options, Output, Result
 from gpu_build_backend.version import VERSION
 
 _NOT_THE_USERS = ("$", "__", "_ZZ", "_ZT", "gpu_build_", "llvm.")
@@ -71,7 +71,9 @@ def assemble(module: Module, done: list[tuple[Job, Result]]) -> tuple[Manifest, 
         kernels[name] = Kernel(sources, len(params), params)
         for each in found:
             each.built.image.kernels[name] = each.entry
-    options = done[0][0].options
+    # Only what shapes the code from bitcode or PTX on, which leaves out every path.
+    kept = ("opt_level", "fast_math", "lineinfo", "debug", "ptxas_flags")
+    options = {name: getattr(module, name) for name in kept}
     jit = {"options": msgspec.json.encode(options).decode()} if module.jit else None
     manifest = Manifest(
         format=shim.FORMAT,
@@ -88,15 +90,28 @@ def assemble(module: Module, done: list[tuple[Job, Result]]) -> tuple[Manifest, 
     return manifest, [built.output.data for built in builts]
 
 
+def of_one_image(name: str, data: bytes, binary: Binary) -> Manifest:
+    """Describes a file that came from anywhere, so its kernels keep their symbols as names."""
+    job = Job("prebuilt", name, (name,), (), {}, Options())
+    (built,) = _images([(job, Result([Output(data, "unknown", binary)]))])
+    built.image.kernels = binary.kernels
+    kernels = {f.entry.symbol: Kernel([name], len(f.params), f.params) for f in _kernels(built)}
+    return Manifest(shim.FORMAT, "", name, kernels, {}, {}, {}, [built.image], [])
+
+
 def _images(done: list[tuple[Job, Result]]) -> Iterator[_Built]:
     described: dict[tuple[str, str], Description] = {}
     for job, result in done:
         if result.description:
             described.setdefault((job.label, job.tool), result.description)
+    seen = set()
     for job, result in done:
         description = result.description or described.get((job.label, job.tool), Description())
         for output in result.outputs:
             binary = output.binary
+            if binary.kind == "bitcode" and (job.label, binary.target) in seen:
+                continue  # each vendor's job gives the same portable bitcode
+            seen.add((job.label, binary.target))
             image = Image(
                 source=job.label,
                 target=binary.target,
@@ -134,7 +149,7 @@ def _kernels(built: _Built) -> Iterator[_Found]:
             raise BuildError(
                 f"kernel {name.path[-1]} in {built.image.source} is declared with ({declared}), "
                 f"and its {built.image.target} image has parameters of {entry.sizes} bytes. Pass "
-                "only numbers, pointers and plain structs that have at least one member."
+                "only numbers, pointers and, from C++, plain structs."
             )
         params = params if params and typed else _guess(name, entry, binary.hints.get(symbol))
         overload = overloaded[name.path, name.template_args] > 1

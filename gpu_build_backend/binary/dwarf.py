@@ -11,7 +11,7 @@ from typing import Any
 from elftools.common.utils import struct_parse
 from elftools.dwarf.dwarfinfo import DebugSectionDescriptor, DwarfConfig, DWARFInfo
 
-from gpu_build_backend.binary import layouts
+from gpu_build_backend.binary import layouts, symbols
 from gpu_build_backend.binary.model import Description
 from gpu_build_backend.errors import BuildError
 from gpu_build_backend.manifest import Field, HostFunction, Layout, Param
@@ -183,7 +183,7 @@ def _layout(kind: Die, follow: bool = True) -> Layout:
 
 def _enum(kind: Die, size: int) -> Layout:
     members = [die for die in kind.iter_children() if _tag(die) == "enumerator"]
-    values = {_name(die): _value(die, "const_value") for die in members}
+    values = {symbols.split(_name(die)).path[-1]: _value(die, "const_value") for die in members}
     if _type(kind):
         base = _layout(_type(kind))
         return Layout(base.kind, size or base.size, values=values)
@@ -237,14 +237,9 @@ def _members(kind: Die) -> dict[str, Die]:
 
 def _host_function(name: str, members: dict[str, Die]) -> HostFunction:
     params, rest = [], _members(_bare(members["gpu_build_params"]))
-    while "first" in rest:
-        kind = _bare(rest["first"])
-        layout = _layout(kind)
-        if _tag(kind) in _POINTERS and _name(_bare(_type(kind))) == "char":
-            layout = Layout("string", 8)
-        elif _name(kind) in ("GpuBuildBytes", "GpuBuildBuffer"):
-            layout = Layout(_name(kind).removeprefix("GpuBuild").lower(), 8)
-        params.append(layout)
+    while "rest" in rest:
+        (sent_as,) = rest.keys() - {"rest"}
+        params.append(_layout(rest[sent_as]) if sent_as == "value" else Layout(sent_as, 8))
         rest = _members(_bare(rest["rest"]))
     value = _members(_bare(members["gpu_build_result"])).get("value")
     result = _layout(value) if value else None

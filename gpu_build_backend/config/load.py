@@ -48,7 +48,7 @@ def read_pyproject(root: Path) -> dict[str, Any]:
 
 
 def own_table(document: dict[str, Any]) -> dict[str, Any]:
-    tools = _as_table(document.get("tool", {}), "[tool]")
+    tools = as_table(document.get("tool", {}), "[tool]")
     others = {name.lower().replace("_", "-"): name for name in tools if name != "gpu-build"}
     for near in difflib.get_close_matches("gpu-build", others, cutoff=0.8) + [
         name for name in others if name == "gpu-build-backend"
@@ -56,7 +56,7 @@ def own_table(document: dict[str, Any]) -> dict[str, Any]:
         raise BuildError(f"pyproject.toml has [tool.{others[near]}]. Did you mean [tool.gpu-build]?")
     if "gpu-build" not in tools:
         raise BuildError(f"pyproject.toml has no [tool.gpu-build] table. Add:\n\n{_EXAMPLE}")
-    return _as_table(tools["gpu-build"], "[tool.gpu-build]")
+    return as_table(tools["gpu-build"], "[tool.gpu-build]")
 
 
 def from_table(root: Path, table: dict[str, Any], settings: overrides.Settings = None) -> Project:
@@ -89,7 +89,7 @@ def _in(model: type, name: str) -> bool:
     return name.replace("_", "-") in keys(model)
 
 
-def _as_table(value: object, where: str) -> dict[str, Any]:
+def as_table(value: object, where: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise BuildError(f"{where} must be a table, such as:\n\n{_EXAMPLE}")
     return value
@@ -98,8 +98,8 @@ def _as_table(value: object, where: str) -> dict[str, Any]:
 def _module_tables(value: object, prefix: str) -> dict[str, dict[str, Any]]:
     """A dotted name without quotes is nested tables to TOML, and means the same module."""
     found = {}
-    for name, each in _as_table(value, "tool.gpu-build.modules").items():
-        table = _as_table(each, f"tool.gpu-build.modules.{prefix}{name}")
+    for name, each in as_table(value, "tool.gpu-build.modules").items():
+        table = as_table(each, f"tool.gpu-build.modules.{prefix}{name}")
         nested = all(isinstance(v, dict) and key not in keys(Module) for key, v in table.items())
         if table and nested and "." not in name:
             found |= _module_tables(table, f"{prefix}{name}.")

@@ -14,6 +14,10 @@ _INSTANCE = re.compile(rf"(?m)^@{cpp.INSTANCE}(\d+) = [^@\n]*@([\w$.]+)")
 _STATIC_VARIABLE = re.compile(
     r"(?m)^(@_Z[LN]\w+) = internal (addrspace\([14]\)) (?:global|constant)(.*, !dbg (!\d+))$"
 )
+# The pragma that makes plain functions into device functions spoils a kernel template's instances.
+_KERNEL_TEMPLATE = re.compile(rb"(?m)^[ \t]*template\b[^;{#]*\b__global__\b[^;{#]*[;{]")
+_PRAGMA = rb'_Pragma("clang force_cuda_host_device %s")'
+_WITHOUT_DEFAULT = _PRAGMA % b"end" + rb" \g<0> " + _PRAGMA % b"begin"
 _LIBCXX_MACROS = (
     "_LIBCPP_HAS_MUSL_LIBC=1",
     "_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE",
@@ -120,6 +124,8 @@ def _front_end(space: Workspace, source: str, index: int) -> str:
         if not re.search(r"__host__ function", str(error)):
             raise
         # Not the first try, because it would also make real host code into device code.
+        for name in filter(lambda name: not name.startswith("/"), space.job.files):
+            Path(name).write_bytes(_KERNEL_TEMPLATE.sub(_WITHOUT_DEFAULT, Path(name).read_bytes()))
         space.warn(space.run("clang", *command, "-DGPU_BUILD_DEFAULT_DEVICE"))
     text = Path(output).read_text(encoding="utf-8")
     for number, symbol in _INSTANCE.findall(text):

@@ -62,6 +62,7 @@ def _compile(space: Workspace, source: str, *extra: str) -> bytes:
         "-frandom-seed=1",
         "--expt-relaxed-constexpr",
         "-Wno-deprecated-gpu-targets",
+        "-diag-suppress=177",
         *(f"-I{folder}" for folder in (*options.include_dirs, space.ours)),
         *["-include", "gpu_build/program.h", "-diag-error=940"] * options.program,
         *["--use_fast_math"] * options.fast_math,

@@ -54,7 +54,8 @@ def _flags(space: Workspace, source: str) -> list[str]:
         "-default-device",
         "-device-int128",
         f"-frandom-seed={source}",
-        "-diag-suppress=47",  # libcu++ defines the prelude's macros again
+        # libcu++ defines the prelude's macros again (47), and only the host calls a kernel (177).
+        "-diag-suppress=47,177",
         *(f"-I{folder}" for folder in (*folders, f"{folders[-1]}/cccl")),
         "--pre-include=nvrtc/prelude.h",
         *["--pre-include=gpu_build/program.h", "-diag-error=940"] * options.program,

@@ -85,6 +85,10 @@ def for_amd() -> dict[str, bytes]:
         for name in (*_CONSTANTS, "MAX_NORMAL", "NORM_HUGE")
         for width in ("", "_F")
     )
+    # All that CuPy's complex numbers take from Thrust.
+    files["thrust/detail/config/namespace.h"] = (
+        "#define THRUST_NAMESPACE_BEGIN namespace thrust {\n#define THRUST_NAMESPACE_END }\n"
+    )
     files["hide_hip_names.h"] = "".join(f"#define {n} __hip_own_{n}\n" for n in _HIP_NAMES)
     files["show_cuda_names.h"] = "".join(f"#undef {name}\n" for name in _HIP_NAMES)
     return {name: text.encode() for name, text in files.items()}

@@ -22,8 +22,9 @@ if TYPE_CHECKING:
 class Image:
     """The code of one source for one target."""
 
-    def __init__(self, path: str, record: dict[str, Any], pack: dict[str, Any]) -> None:
-        self._path, self._record, self._pack = path, record, pack
+    def __init__(self, path: str, record: dict[str, Any], manifest: dict[str, Any]) -> None:
+        self._path, self._record, self._pack = path, record, manifest["packs"][record["pack"]]
+        self._recipe = manifest.get("jit", {})
         self.source: str = record["source"]
         self.target: str = record["target"]
         self.kind: str = record["kind"]
@@ -74,8 +75,7 @@ class Loader:
                 self.manifest: dict[str, Any] = json.load(file)
             if self.manifest["format"] != FORMAT:
                 raise ValueError(f"it has format {self.manifest['format']}, not {FORMAT}")
-            packs = self.manifest["packs"]
-            self.images = tuple(Image(data, r, packs[r["pack"]]) for r in self.manifest["images"])
+            self.images = tuple(Image(data, r, self.manifest) for r in self.manifest["images"])
             self.kernels = Kernels(self)
         except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
             raise Error(f"{path} is damaged: {error}. {REINSTALL}") from None

@@ -180,9 +180,11 @@ class Globals(Mapping[str, Variable]):
         self._loader.choose(f"variable {key}", [source for source, _ in homes], device)
         found = [self._loader.best(source, device) for source, _ in homes]
         usable = [image for image in found if image and name in image._record.get("globals", ())]
-        if len(usable) != 1:
+        if not usable:
+            raise KeyError(f"the compiler for {device} left out {key!r}, as it may a const variable")
+        if len(usable) > 1:
             choices = " or ".join(repr(f"{image.source}:{name}") for image in usable)
-            raise KeyError(f"{key!r} is in {len(usable)} of the images for {device}. Use {choices}")
+            raise KeyError(f"several sources have their own {key!r}. Use {choices}")
         return Variable(self._loader, usable[0], name, device)
 
     def __setitem__(self, key: str, value: Any) -> None:

@@ -15,16 +15,16 @@
 namespace gpu {
 
 // Reaches the handler as bytes.
-typedef struct GpuBuildBytes {
+struct Bytes {
   const void* data;
   unsigned long long size;
-} Bytes;
+};
 
 // Reaches the handler as a bytearray, and comes back with the handler's changes.
-typedef struct GpuBuildBuffer {
+struct Buffer {
   void* data;
   unsigned long long size;
-} Buffer;
+};
 
 namespace detail {
 
@@ -78,9 +78,17 @@ template <class R, class... Args> GPU_BUILD_CLIENT R call_host(unsigned function
 
 template <class... Args> struct Params {};
 template <class First, class... Rest> struct Params<First, Rest...> {
-  First first;
+  First value;
   Params<Rest...> rest;
 };
+// The member's name says how the parameter travels.
+#define GPU_BUILD_SENT_AS(T, name) \
+  template <class... Rest> struct Params<T, Rest...> { T name; Params<Rest...> rest; };
+GPU_BUILD_SENT_AS(Bytes, bytes)
+GPU_BUILD_SENT_AS(Buffer, buffer)
+GPU_BUILD_SENT_AS(char*, string)
+GPU_BUILD_SENT_AS(const char*, string)
+#undef GPU_BUILD_SENT_AS
 
 // The members are never read. They put the signature into the compiler's debug information.
 template <unsigned Number, class Signature> struct HostFunction;

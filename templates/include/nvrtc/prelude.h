@@ -26,10 +26,10 @@ GPU_BUILD_MIXED(max, unsigned long long, unsigned long)
 
 #include <gpu_build/unasked.h>
 
-#define INFINITY (__builtin_huge_valf())
-#define NAN (__builtin_nanf(""))
-#define HUGE_VAL (__builtin_huge_val())
-#define HUGE_VALF (__builtin_huge_valf())
+#define INFINITY __builtin_bit_cast(float, 0x7f800000u)
+#define NAN __builtin_bit_cast(float, 0x7fc00000u)
+#define HUGE_VAL ((double)INFINITY)
+#define HUGE_VALF INFINITY
 #define EXIT_SUCCESS 0
 #define EXIT_FAILURE 1
 #define RAND_MAX 2147483647

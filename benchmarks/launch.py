@@ -1,0 +1,146 @@
+"""Host time for one launch, against every peer in one process: python benchmarks/launch.py FOLDER.
+
+Each round times a batch of every launcher, in a shuffled order. A batch is too short to fill the
+driver's queue, and the GPU is drained between batches, so this is the host's time alone.
+"""
+
+import ctypes
+import importlib
+import random
+import statistics
+import time
+import timeit
+from pathlib import Path
+
+import common
+import cupy
+import torch
+import triton
+import triton.language as tl
+import tvm_ffi.cpp
+from cuda import core
+from prepare import SAXPY
+from torch.utils import cpp_extension
+
+BATCH, ROUNDS, N = 200, 300, 256
+BARE_C = """
+int loop(int (*launch)(), void* function, int count, int n, void* x, void* y) {
+    float a = 1;
+    void* params[] = {&n, &a, &x, &y};
+    int failed = 0;
+    while (count--) failed |= launch(function, 1, 1, 1, 256, 1, 1, 0L, (void*)0, params, (void*)0);
+    return failed;
+}
+"""
+TORCH_EXTENSION = """
+#include <c10/cuda/CUDAGuard.h>
+#include <c10/cuda/CUDAStream.h>
+void launch(int64_t grid, int64_t block, int64_t n, double a, at::Tensor x, at::Tensor y) {
+  TORCH_CHECK(x.is_cuda() && x.is_contiguous() && y.is_contiguous() && x.device() == y.device());
+  c10::cuda::CUDAGuard guard(x.device());
+  saxpy<<<grid, block, 0, c10::cuda::getCurrentCUDAStream()>>>(n, a, x.data_ptr<float>(), y.data_ptr<float>());
+  C10_CUDA_KERNEL_LAUNCH_CHECK();
+}
+"""
+TVM_FFI = """
+void launch(int grid, int block, int n, float a, tvm::ffi::TensorView x, tvm::ffi::TensorView y) {
+  const DLDataType f32{kDLFloat, 32, 1};
+  TVM_FFI_ICHECK(x.dtype() == f32 && y.dtype() == f32 && x.IsContiguous() && y.IsContiguous());
+  TVM_FFI_ICHECK(x.device().device_type == kDLCUDA && y.device().device_type == kDLCUDA);
+  auto stream = (cudaStream_t)TVMFFIEnvGetStream(kDLCUDA, x.device().device_id);
+  saxpy<<<grid, block, 0, stream>>>(n, a, (const float*)x.data_ptr(), (float*)y.data_ptr());
+}
+"""
+
+
+@triton.jit
+def triton_saxpy(n, a, x, y, block: tl.constexpr):
+    i = tl.program_id(0) * block + tl.arange(0, block)
+    tl.store(y + i, a * tl.load(x + i, i < n) + tl.load(y + i, i < n), i < n)
+
+
+def launchers(x: torch.Tensor, y: torch.Tensor) -> dict:
+    """For each launcher, a function that makes so many launches and returns the seconds."""
+    python, native = (importlib.import_module(f"bench_{n}.kernels") for n in ("python", "native"))
+    plain_c = 'extern "C" ' + SAXPY
+    device = core.Device()
+    device.set_current()
+    program = core.Program(plain_c, "c++", core.ProgramOptions(arch=f"sm_{device.arch}"))
+    declaration = "void launch(int64_t, int64_t, int64_t, double, at::Tensor, at::Tensor);"
+    scope = {
+        **{"python": python, "native": native, "x": x, "y": y, "n": N, "a": 1.0, "g": 1, "b": 256},
+        **{"cx": cupy.asarray(x), "cy": cupy.asarray(y), "px": x.data_ptr(), "py": y.data_ptr()},
+        **{"n32": cupy.int32(N), "a32": cupy.float32(1), "raw": cupy.RawKernel(plain_c, "saxpy")},
+        "core_launch": core.launch,
+        "stream": device.default_stream,
+        "config": core.LaunchConfig(grid=1, block=256),
+        "core_kernel": program.compile("cubin").get_kernel("saxpy"),
+        "triton_saxpy": triton_saxpy,
+        "tvm": tvm_ffi.cpp.load_inline("peer", cuda_sources=SAXPY + TVM_FFI, functions="launch").launch,
+        "extension": cpp_extension.load_inline("peer", declaration, SAXPY + TORCH_EXTENSION, functions="launch"),
+    }
+    statements = {
+        "native, PyTorch": "native.saxpy[g, b](n, a, x, y)",
+        "native, CuPy": "native.saxpy[g, b](n, a, cx, cy)",
+        "python, PyTorch": "python.saxpy[g, b](n, a, x, y)",
+        "python, CuPy": "python.saxpy[g, b](n, a, cx, cy)",
+        "python, by name": "python.saxpy[g, b](n, a, x, y=y)",
+        "tvm-ffi": "tvm(g, b, n, a, x, y)",
+        "cuda.core": "core_launch(stream, config, core_kernel, n32, a32, px, py)",
+        "CuPy RawKernel": "raw((g,), (b,), (n32, a32, cx, cy))",
+        "PyTorch extension": "extension.launch(g, b, n, a, x, y)",
+        "Triton": "triton_saxpy[(g,)](n, a, x, y, 256)",
+    }
+    loop, pointer = common.compile_c(BARE_C).loop, ctypes.c_void_p
+    fixed = (ctypes.CDLL("libcuda.so.1").cuLaunchKernel, pointer(python.saxpy.handle()))
+    data = (N, pointer(x.data_ptr()), pointer(y.data_ptr()))
+
+    def bare(count: int) -> float:
+        start = time.perf_counter()
+        loop(*fixed, count, *data)
+        return time.perf_counter() - start
+
+    timers = {name: timeit.Timer(text, globals=scope).timeit for name, text in statements.items()}
+    return {"bare C loop": bare, **timers}
+
+
+def resident_kib() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * 4
+
+
+def main() -> None:
+    common.install_wheels()
+    x, y = torch.ones(N, device="cuda"), torch.zeros(N, device="cuda")
+    timers = launchers(x, y)
+    for name, timer in timers.items():
+        y.zero_()
+        timer(BATCH)
+        assert y.tolist() == [BATCH] * N, f"{name} computes something else"
+    samples = {name: [] for name in timers}
+    for _ in range(ROUNDS):
+        for name in random.sample(list(timers), len(timers)):
+            torch.cuda.synchronize()
+            samples[name].append(timers[name](BATCH) / BATCH * 1e6)
+    median = {name: statistics.median(times) for name, times in samples.items()}
+    print(f"{torch.cuda.get_device_name()}: microseconds, ratio to bare C, quartiles")
+    for name in sorted(median, key=median.get):
+        low, _, high = statistics.quantiles(samples[name])
+        print(f"  {name:18} {median[name]:6.2f} {median[name] / median['bare C loop']:5.2f}  {low:.2f}-{high:.2f}")
+    peers = ["tvm-ffi", "cuda.core", "CuPy RawKernel", "PyTorch extension", "Triton"]
+    for ours, theirs, limit in (
+        ("native, PyTorch", "bare C loop", 1.25),
+        ("native, PyTorch", min(peers, key=median.get), 1),
+        ("python, PyTorch", "CuPy RawKernel", 1),
+        ("python, PyTorch", "PyTorch extension", 1),
+        ("native, CuPy", "CuPy RawKernel", 1),
+    ):
+        common.goal(f"{ours} / {theirs}", median[ours] / median[theirs], limit)
+    for name in ("native, PyTorch", "python, PyTorch"):
+        timers[name](20_000)
+        before = resident_kib()
+        timers[name](1_000_000)
+        print(f"  {name}: memory grew by {resident_kib() - before} KiB over a million launches")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""gpu-build init."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import keyword
+import re
+import sys
+import unicodedata
+from pathlib import Path
+from string import Template
+
+from gpu_build_backend.cache import write_tree
+from gpu_build_backend.cli import Report
+from gpu_build_backend.config import load
+from gpu_build_backend.errors import BuildError
+from gpu_build_backend.runtime import TEMPLATES
+
+
+def run(options: argparse.Namespace) -> Report:
+    folder: Path = options.folder
+    if (folder / "pyproject.toml").exists() or (folder / "setup.py").exists():
+        return _advise(folder)
+    name, package = _names(folder.resolve().name)
+
+    def filled(path: str) -> bytes:
+        text = (TEMPLATES / "project" / path).read_text()
+        return Template(text).substitute(name=name, package=package).encode()
+
+    files = {
+        "pyproject.toml": filled("pyproject.toml.in"),
+        "kernels/scale.cu": filled("kernels/scale.cu"),
+        f"src/{package}/__init__.py": b"",
+        f"src/{package}/__main__.py": filled("package/__main__.py.in"),
+    }
+    for path in files:
+        if (folder / path).exists():
+            raise BuildError(f"{folder / path} exists already. Name an empty or new folder.")
+    write_tree(folder, files)
+    text = f"Made {name} in {folder}. Install it from there, then run: python -m {package}"
+    return Report({"created": list(files), "package": package}, text)
+
+
+def _names(text: str) -> tuple[str, str]:
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+    package = "_".join(re.findall(r"[a-z0-9]+", plain)) or "kernels"
+    taken = keyword.iskeyword(package) or package in (*sys.stdlib_module_names, "numpy")
+    package = f"gpu_{package}" if taken or package[0].isdigit() else package
+    return package.replace("_", "-"), package
+
+
+def _advise(folder: Path) -> Report:
+    """The user's own file is never rewritten."""
+    document = load.read_pyproject(folder) if (folder / "pyproject.toml").exists() else {}
+    system, about = (load.as_table(document.get(key, {}), key) for key in ("build-system", "project"))
+    backend = system.get("build-backend", "setuptools.build_meta")
+    if backend == "gpu_build_backend":
+        return Report({"lines": ""}, f"{folder / 'pyproject.toml'} uses gpu-build-backend already.")
+    _, package = _names(str(about.get("name", folder.resolve().name)))
+    found = [path.relative_to(folder) for path in folder.rglob("*.cu")]
+    own = [p for p in found if not re.search(r"(^|/)(\.|build/|site-packages/)", p.as_posix())]
+    sources = sorted({(path.parent / "*.cu").as_posix() for path in own}) or ["kernels/*.cu"]
+    requires = json.dumps([*system.get("requires", []), "gpu-build-backend"], ensure_ascii=False)
+    lines = (
+        f'[build-system]\nrequires = {requires}\nbuild-backend = "gpu_build_backend"\n\n'
+        f'[tool.gpu-build]\nbackend = {json.dumps(backend)}\ntargets = ["nvidia", "amd"]\n\n'
+        f'[tool.gpu-build.modules."{package}.kernels"]\n'
+        f"sources = {json.dumps(sources, ensure_ascii=False)}"
+    )
+    intro = "# In pyproject.toml, replace [build-system] with this one, and add the other tables."
+    return Report({"lines": lines}, f"{intro}\n\n{lines}")

@@ -1,0 +1,105 @@
+import ctypes
+import fcntl
+import importlib
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from support import projects, wheels
+
+
+def has_gpu():
+    # In a process of its own, so that this one can still test a machine with no driver loaded.
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return False
+    code = "import ctypes; raise SystemExit(ctypes.CDLL('libcuda.so.1').cuInit(0))"
+    return projects.python(code, check=False).returncode == 0
+
+
+def pytest_collection_modifyitems(items):
+    gpu = has_gpu()
+    for item in items:
+        if item.get_closest_marker("gpu") and not gpu:
+            item.add_marker(pytest.mark.skip(reason="there is no NVIDIA GPU"))
+        if item.get_closest_marker("no_gpu") and gpu:
+            item.add_marker(pytest.mark.skip(reason="there is a GPU"))
+        for mark in item.iter_markers("needs"):
+            # CI installs every tool, so there a missing one is a failure.
+            if not shutil.which(mark.args[0]) and not os.environ.get("CI"):
+                item.add_marker(pytest.mark.skip(reason=f"{mark.args[0]} is not installed"))
+
+
+@pytest.fixture(scope="session")
+def shared(tmp_path_factory):
+    """A folder for the whole run, which parallel workers have in common."""
+    base = tmp_path_factory.getbasetemp()
+    return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_settings(shared):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("GPU_BUILD_", "MAX_JOBS", "SOURCE_DATE")) and "_TEST_" not in name:
+                patch.delenv(name)
+        patch.setenv("GPU_BUILD_CACHE_DIR", os.environ.get("GPU_BUILD_TEST_CACHE", str(shared / "cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def once(shared):
+    """Fills a named folder the first time that any worker asks for it."""
+
+    def get(name, fill):
+        folder, done = shared / name, shared / f"{name}.done"
+        with (shared / f"{name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not done.exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                fill(folder)
+                done.touch()
+        return folder
+
+    return get
+
+
+@pytest.fixture(scope="session")
+def wheel(once):
+    def get(name):
+        folder = os.environ.get("GPU_BUILD_TEST_WHEELS")
+        folder = Path(folder) if folder else once(f"wheel-{name}", lambda out: wheels.build(name, out))
+        (found,) = folder.glob(f"{name}-*.whl")
+        return found
+
+    return get
+
+
+@pytest.fixture(scope="session")
+def site(once, wheel):
+    """The folder into which pip has installed one of the wheels in support/wheels.py."""
+    return lambda name: once(f"site-{name}", lambda folder: projects.install(wheel(name), folder))
+
+
+@pytest.fixture
+def load(site, monkeypatch):
+    """Imports a module of such a wheel afresh."""
+    names = set()
+
+    def get(name, module="kernels", folder=None):
+        names.add(name)
+        monkeypatch.syspath_prepend(folder or site(name))
+        return importlib.import_module(f"{name}.{module}")
+
+    yield get
+    for key in [key for key in sys.modules if key.split(".")[0] in names]:
+        del sys.modules[key]
+
+
+@pytest.fixture(params=["by_python", "by_native"])
+def launcher(request):
+    return request.param

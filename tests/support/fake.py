@@ -1,0 +1,198 @@
+"""Fake CUDA and HIP libraries. They record calls and keep memory, and run no kernel.
+
+Each is a real shared library whose functions all forward to Python.
+"""
+
+import ctypes
+import os
+import struct
+import subprocess
+import tempfile
+from ctypes import c_int, c_uint64
+from pathlib import Path
+from types import SimpleNamespace
+
+BOTH = (
+    "Init DriverGetVersion ModuleLoadData ModuleUnload ModuleGetFunction FuncGetAttribute "
+    "PointerGetAttribute EventRecord StreamWaitEvent StreamSynchronize StreamIsCapturing"
+)
+CUDA = (
+    "DeviceGetCount DeviceGet DeviceGetName DeviceGetAttribute DevicePrimaryCtxRetain CtxGetCurrent "
+    "CtxSetCurrent CtxGetDevice CtxSynchronize ModuleGetGlobal_v2 FuncSetAttribute LaunchKernel "
+    "LaunchKernelEx MemAlloc_v2 MemFree_v2 MemcpyHtoD_v2 MemcpyDtoH_v2 MemHostAlloc EventCreate "
+    "EventDestroy_v2 GetErrorName GetErrorString OccupancyMaxActiveBlocksPerMultiprocessor"
+)
+HIP = (
+    "GetDeviceCount GetDevicePropertiesR0600 GetDevice SetDevice DeviceSynchronize ModuleGetGlobal "
+    "ModuleLaunchKernel ModuleLaunchCooperativeKernel Malloc Free MemcpyHtoD MemcpyDtoH HostMalloc "
+    "EventCreateWithFlags EventDestroy GetErrorName GetErrorString GetLastError "
+    "ModuleOccupancyMaxActiveBlocksPerMultiprocessor"
+)
+SYMBOLS = {
+    "nvidia": [f"cu{name}" for name in f"{BOTH} {CUDA}".split()],
+    "amd": [f"hip{name}" for name in f"{BOTH} {HIP}".split()],
+}
+SONAMES = {"nvidia": "libcuda.so.1", "amd": "libamdhip64.so.7"}
+CALLBACK = ctypes.CFUNCTYPE(c_uint64, ctypes.c_char_p, ctypes.POINTER(c_uint64))
+ERROR_TEXT = ctypes.create_string_buffer(b"FAKE_ERROR")
+INT = 0xFFFFFFFF
+
+
+def compile_library(vendor, path, soname=None):
+    params, args = (", ".join(f"{kind}a{n}" for n in range(11)) for kind in ("long ", ""))
+    source = "long (*forward)(const char*, long*);\n" + "".join(
+        f'long {name}({params}) {{ long args[] = {{{args}}}; return forward("{name}", args); }}\n'
+        for name in SYMBOLS[vendor]
+    )
+    command = ["gcc", "-shared", "-fPIC", "-Wl,-Bsymbolic", "-xc", "-", "-o", path]
+    subprocess.run(command + [f"-Wl,-soname,{soname}"] * bool(soname), input=source, text=True, check=True)
+    return path
+
+
+def install(vendor, *archs):
+    """Loads a fake under the real library's name. Only for a process of its own."""
+    with tempfile.TemporaryDirectory() as folder:
+        return Fake(vendor, compile_library(vendor, Path(folder, "fake.so"), SONAMES[vendor]), archs)
+
+
+def put(address, value, kind=c_int):
+    kind.from_address(address).value = value
+
+
+class Fake:
+    def __init__(self, vendor, path, archs):
+        self.vendor, self.path, self.archs, self.version = vendor, str(path), archs, 13000
+        self.calls, self.launches, self.loaded, self.failing = [], [], [], {}
+        self.memory, self.functions, self.variables, self.shared_limits = {}, [], {}, {}
+        self.current = None if vendor == "nvidia" else 0
+        self.sizes, self.capturing, self.static_shared = [], False, 64
+        self._callback = CALLBACK(self._forward)
+        forward = ctypes.c_void_p.in_dll(ctypes.CDLL(self.path), "forward")
+        forward.value = ctypes.cast(self._callback, ctypes.c_void_p).value
+        self.pid = os.getpid()
+
+    def _forward(self, symbol, args):
+        name = symbol.decode().removeprefix("cu").removeprefix("hip").removesuffix("_v2")
+        self.calls.append((name, *args[:3]))
+        if os.getpid() != self.pid and "Error" not in name:
+            return 3
+        if name in self.failing:
+            return self.failing[name]
+        return getattr(self, name, lambda *_: 0)(*args[:11]) or 0
+
+    def count(self, name):
+        return sum(call[0] == name for call in self.calls)
+
+    def allocate(self, size, device):
+        buffer = ctypes.create_string_buffer(size + 256)
+        address = ctypes.addressof(buffer) + -ctypes.addressof(buffer) % 256
+        self.memory[address] = SimpleNamespace(buffer=buffer, size=size, device=device)
+        return address
+
+    def GetErrorName(self, status, out, *_):
+        if self.vendor == "amd":
+            return ctypes.addressof(ERROR_TEXT)
+        put(out, ctypes.addressof(ERROR_TEXT), c_uint64)
+
+    def DriverGetVersion(self, out, *_):
+        put(out, self.version)
+
+    def DeviceGetCount(self, out, *_):
+        put(out, len(self.archs))
+
+    def DeviceGet(self, out, index, *_):
+        put(out, index & INT)
+
+    def DeviceGetName(self, out, *_):
+        ctypes.memmove(out, b"Fake\0", 5)
+
+    def DeviceGetAttribute(self, out, which, index, *_):
+        major, minor = divmod(int(self.archs[index & INT][3:]), 10)
+        put(out, {75: major, 76: minor, 97: 101376}[which & INT])
+
+    def GetDevicePropertiesR0600(self, out, index, *_):
+        data = struct.pack("<296sQ856x312s", b"Fake", 65536, self.archs[index & INT].encode())
+        ctypes.memmove(out, data, len(data))
+
+    def DevicePrimaryCtxRetain(self, out, index, *_):
+        put(out, 0x7F00_0000_0000 + (index & INT), c_uint64)
+
+    def CtxGetCurrent(self, out, *_):
+        put(out, 0 if self.current is None else 0x7F00_0000_0000 + self.current, c_uint64)
+
+    def CtxSetCurrent(self, context, *_):
+        self.current = context - 0x7F00_0000_0000 if context else None
+
+    def GetDevice(self, out, *_):
+        put(out, self.current)
+
+    def SetDevice(self, index, *_):
+        self.current = index & INT
+
+    def ModuleLoadData(self, out, image, *_):
+        self.loaded.append(SimpleNamespace(address=image, start=ctypes.string_at(image, 256), device=self.current))
+        put(out, len(self.loaded) << 32, c_uint64)
+
+    def ModuleGetFunction(self, out, module, name, *_):
+        self.functions.append((self.loaded[(module >> 32) - 1], ctypes.string_at(name).decode()))
+        put(out, len(self.functions) << 32, c_uint64)
+
+    def ModuleGetGlobal(self, out, size, module, name, *_):
+        key = module, ctypes.string_at(name).decode()
+        put(out, self.variables.setdefault(key, self.allocate(4096, self.current)), c_uint64)
+
+    def FuncGetAttribute(self, out, which, function, *_):
+        limit = self.shared_limits.get(function, 49152 - self.static_shared)
+        put(out, {0: 512, 1: self.static_shared, 8: limit}[which & INT])
+
+    def FuncSetAttribute(self, function, which, value, *_):
+        self.shared_limits[function] = value & INT
+
+    def OccupancyMaxActiveBlocksPerMultiprocessor(self, out, function, threads, *_):
+        put(out, 2048 // (threads & INT))
+
+    def MemAlloc(self, out, size, *_):
+        put(out, self.allocate(size, self.current), c_uint64)
+
+    def MemFree(self, address, *_):
+        del self.memory[address]
+
+    def MemcpyHtoD(self, to, source, size, *_):
+        ctypes.memmove(to, source, size)
+
+    def PointerGetAttribute(self, out, which, address, *_):
+        homes = [block for start, block in self.memory.items() if 0 <= address - start < block.size]
+        return put(out, homes[0].device) if homes else 1
+
+    def EventCreate(self, out, *_):
+        put(out, 0xE0 << 32, c_uint64)
+
+    def StreamIsCapturing(self, stream, out, *_):
+        put(out, self.capturing)
+
+    def LaunchKernel(self, function, *args, attributes=()):
+        *sizes, stream, params, _ = args
+        module, name = self.functions[(function >> 32) - 1]
+        if module.device != self.current:
+            return 400
+        pointers = (c_uint64 * 256).from_address(params)
+        launch = SimpleNamespace(name=name, device=self.current, stream=stream, attributes=attributes)
+        launch.shape = tuple(size & INT for size in sizes)
+        launch.args = [ctypes.string_at(pointers[n], size) for n, size in enumerate(self.sizes)]
+        self.launches.append(launch)
+
+    def LaunchKernelEx(self, config, function, params, *_):
+        *sizes, stream, listed, count = struct.unpack("<7I4xQQI", ctypes.string_at(config, 52))
+        found = [struct.unpack("<I4x3I", ctypes.string_at(listed + 72 * n, 20)) for n in range(count)]
+        return self.LaunchKernel(function, *sizes, stream, params, 0, attributes=found or ())
+
+    def ModuleLaunchKernel(self, *args):
+        return self.LaunchKernel(*args)
+
+    def ModuleLaunchCooperativeKernel(self, *args):
+        return self.LaunchKernel(*args, attributes=[(2, 1, 0, 0)])
+
+    GetErrorString, GetDeviceCount, CtxGetDevice = GetErrorName, DeviceGetCount, GetDevice
+    Malloc, HostMalloc, MemHostAlloc, Free = MemAlloc, MemAlloc, MemAlloc, MemFree
+    MemcpyDtoH, EventCreateWithFlags = MemcpyHtoD, EventCreate
+    ModuleOccupancyMaxActiveBlocksPerMultiprocessor = OccupancyMaxActiveBlocksPerMultiprocessor

@@ -1,0 +1,91 @@
+"""The wheels that the GPU tests use.
+
+Run `python -m support.wheels FOLDER` in tests/ to build them beforehand, for a machine that has a
+GPU and no compilers. There, set GPU_BUILD_TEST_WHEELS to that folder.
+"""
+
+import shutil
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from support import corpus, projects
+from support.projects import KERNELS
+
+BOTH = "sm_75 sm_90 sm_100 sm_120 gfx942 gfx1100"
+INSTANCES = (
+    'instantiate = { functions_f32 = "functions<float>", functions_f64 = "functions<double>" }'
+)
+LINKED = {
+    "a.cu": "__device__ int twice(int); extern __device__ int base;\n"
+    "__global__ void linked(int* out) { *out = twice(base); }",
+    "b.cu": "__device__ int base = 21; __device__ int twice(int x) { return 2 * x; }",
+}
+WITH_HOST_CODE = """\
+#include <string>
+#include <vector>
+template <int By> __global__ void shift(int* data) { data[threadIdx.x] += By; }
+__global__ void flip(int* data) { data[threadIdx.x] = ~data[threadIdx.x]; }
+std::string flip_all(const std::vector<int*>& all) {
+  for (int* each : all) flip<<<1, 32>>>(each);
+  return cudaGetErrorString(cudaDeviceSynchronize());
+}
+"""
+
+
+def kernels(*names, **settings):
+    return partial(projects.make, files={name: KERNELS / name for name in names}, **settings)
+
+
+def published(folder, name):
+    """One module for each published file that nvcc builds and that has a kernel."""
+    sources = corpus.that_nvcc_builds(corpus.download(folder), shutil.which("nvcc"))
+    tables = [
+        f'[tool.gpu-build.modules."{name}.{source.stem}"]\nsources = "{source.relative_to(folder)}"\n'
+        for source, cubin in sources.items()
+        if b".nv.info." in cubin.read_bytes()
+    ]
+    head = projects.HEAD.format(name=name) + '[tool.gpu-build]\ntargets = "sm_90 compute_75"\n'
+    return projects.write(folder, {"pyproject.toml": head + "".join(tables), f"src/{name}/__init__.py": ""})
+
+
+PROJECTS = {
+    "by_python": kernels("signatures.cu", targets=BOTH),
+    "by_native": kernels("signatures.cu", targets=BOTH, project='launcher = "native"'),
+    "ptx_only": kernels("signatures.cu", targets="compute_75"),
+    "ordinary": kernels("names.cu", "warps.cu", "math.cu", targets=BOTH, module=INSTANCES),
+    "debugged": kernels("names.cu", targets="sm_90 compute_75", module="debug = true"),
+    "nvidia_only": kernels("nvidia_only.cu", targets="sm_90 compute_75"),
+    "linked": partial(projects.make, files=LINKED, targets=BOTH, module="link = true"),
+    "with_host_code": partial(
+        projects.make,
+        files={"k.cu": WITH_HOST_CODE},
+        targets="sm_90 compute_75",
+        project='toolchain = "system"',
+        module='compiler = "nvcc"\ninstantiate = { shift_3 = "shift<3>" }',
+    ),
+    "from_ir": kernels("portable.ll", targets=BOTH),
+    "jit_ptx": kernels("names.cu", targets="sm_120", module="jit = true"),
+    "jit_bitcode": kernels("portable.ll", targets="gfx1100", module="jit = true"),
+    "calls": kernels("calls.cu", targets=BOTH, module="rpc = true"),
+    "echo": kernels("echo.cu", targets=BOTH, module="program = true"),
+    "elsewhere": partial(projects.make, targets="sm_60"),
+    "published": published,
+}
+SAMPLES = sorted(path.parent.name for path in projects.SAMPLES.glob("*/pyproject.toml"))
+
+
+def build(name, out):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, name)
+        if name in PROJECTS:
+            PROJECTS[name](folder, name=name)
+        else:
+            projects.copy_sample(name.removesuffix("_sample"), folder)
+        return projects.build(folder, out=out)
+
+
+if __name__ == "__main__":
+    for each in sys.argv[2:] or [*PROJECTS, *(f"{sample}_sample" for sample in SAMPLES)]:
+        print(build(each, Path(sys.argv[1]).resolve()))
