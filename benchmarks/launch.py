@@ -68,7 +68,7 @@ def launchers(x: torch.Tensor, y: torch.Tensor) -> dict:
     program = core.Program(plain_c, "c++", core.ProgramOptions(arch=f"sm_{device.arch}"))
     declaration = "void launch(int64_t, int64_t, int64_t, double, at::Tensor, at::Tensor);"
     scope = {
-        **{"python": python, "native": native, "x": x, "y": y, "n": N, "a": 1.0, "g": 1, "b": 256},
+        **{"python": python, "native": native, "x": x, "y": y, "n": N, "a": 1.0, "b": 256},
         **{"cx": cupy.asarray(x), "cy": cupy.asarray(y), "px": x.data_ptr(), "py": y.data_ptr()},
         **{"n32": cupy.int32(N), "a32": cupy.float32(1), "raw": cupy.RawKernel(plain_c, "saxpy")},
         "core_launch": core.launch,
@@ -84,6 +84,7 @@ def launchers(x: torch.Tensor, y: torch.Tensor) -> dict:
         "native, CuPy": "native.saxpy[g, b](n, a, cx, cy)",
         "python, PyTorch": "python.saxpy[g, b](n, a, x, y)",
         "python, CuPy": "python.saxpy[g, b](n, a, cx, cy)",
+        "python, new grids": "python.saxpy[(g := 3 - g), b](n, a, x, y)",
         "python, by name": "python.saxpy[g, b](n, a, x, y=y)",
         "tvm-ffi": "tvm(g, b, n, a, x, y)",
         "cuda.core": "core_launch(stream, config, core_kernel, n32, a32, px, py)",
@@ -100,7 +101,7 @@ def launchers(x: torch.Tensor, y: torch.Tensor) -> dict:
         loop(*fixed, count, *data)
         return time.perf_counter() - start
 
-    timers = {name: timeit.Timer(text, globals=scope).timeit for name, text in statements.items()}
+    timers = {name: timeit.Timer(text, "g = 1", globals=scope).timeit for name, text in statements.items()}
     return {"bare C loop": bare, **timers}
 
 

@@ -12,11 +12,12 @@ import common
 from prepare import SAXPY
 
 CONTEXT = """
-import cupy
-x, y = cupy.ones(256, "f4"), cupy.zeros(256, "f4")
+import cupy, numpy
+x, y = cupy.asarray(numpy.ones(256, "f4")), cupy.asarray(numpy.zeros(256, "f4"))
 y.get()
 """
 CHECK = "; assert y.get()[0] == 2"
+PLAIN_C = 'extern "C" ' + SAXPY
 IMPORTS = {
     "import ctypes, json": "import ctypes, json",
     "one kernel": "from bench_python import kernels",
@@ -25,7 +26,7 @@ IMPORTS = {
 FIRST_RESULTS = {
     "python launcher": "from bench_python import kernels; kernels.saxpy[1, 256](256, 2.0, x, y)" + CHECK,
     "native launcher": "from bench_native import kernels; kernels.saxpy[1, 256](256, 2.0, x, y)" + CHECK,
-    "CuPy, warm cache": f"cupy.RawKernel({'extern ' + chr(34) + 'C' + chr(34) + SAXPY!r}, 'saxpy')"
+    "CuPy, warm cache": f"cupy.RawKernel({PLAIN_C!r}, 'saxpy')"
     "((1,), (256,), (cupy.int32(256), cupy.float32(2), x, y))" + CHECK,
 }
 

@@ -47,7 +47,7 @@ def runtime_package(distribution: str, modules: Iterable[str]) -> str:
 def generate(distribution: str, modules: list[Built], native: dict[str, bytes]) -> dict[str, bytes]:
     """The files, by their path in the wheel."""
     runtime = runtime_package(distribution, (built.manifest.module for built in modules))
-    parts = {*ALWAYS, *["native"] * bool(native)}
+    parts = {*ALWAYS, *["plans"] * bool(native)}
     files: dict[str, bytes] = {}
     for built in modules:
         parts |= {"jit"} if built.manifest.jit else set()

@@ -49,6 +49,11 @@ _HIP_NAMES = [
         "powi powif unsafeAtomicAdd safeAtomicAdd ucharHolder uchar2Holder texture"
     ).split(),
 ]
+# cuFFT is a host library, whose header kernels include only for these types.
+_CUFFT = (
+    "#include <cuComplex.h>\ntypedef float cufftReal;\ntypedef double cufftDoubleReal;\n"
+    "typedef cuComplex cufftComplex;\ntypedef cuDoubleComplex cufftDoubleComplex;\n"
+)
 _CONSTANTS = (
     "INF NAN PI PIO2 PIO4 3PIO4 2_OVER_PI SQRT_TWO SQRT_HALF LN2 L2E L2T LG2 LGE LNT LNPI THIRD "
     "ZERO NEG_ZERO ONE MIN_DENORM"
@@ -61,6 +66,7 @@ def for_nvrtc() -> dict[str, bytes]:
         return includes + "namespace std { using namespace ::cuda::std; }\n"
 
     files = dict.fromkeys(_COVERED, "")
+    files["cufft.h"] = _CUFFT
     files |= {name: forward(name) for name in _LIBCUXX}
     files["algorithm"] = forward("utility", *(f"__algorithm/{name}.h" for name in _ALGORITHMS))
     return {name: text.encode() for name, text in files.items()}
@@ -85,6 +91,7 @@ def for_amd() -> dict[str, bytes]:
         for name in (*_CONSTANTS, "MAX_NORMAL", "NORM_HUGE")
         for width in ("", "_F")
     )
+    files["cufft.h"] = _CUFFT
     # All that CuPy's complex numbers take from Thrust.
     files["thrust/detail/config/namespace.h"] = (
         "#define THRUST_NAMESPACE_BEGIN namespace thrust {\n#define THRUST_NAMESPACE_END }\n"

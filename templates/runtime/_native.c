@@ -5,9 +5,15 @@
  * both launchers give the same messages. */
 #define Py_LIMITED_API 0x030A0000
 #include <Python.h>
+#include <stddef.h>
 #include <stdint.h>
+#include <structmember.h>
 
-enum { MAX_ARGUMENTS = 64, MAX_BYTES = 4096, DL_CUDA = 2, DL_ROCM = 10 };
+enum { MAX_ARGUMENTS = 64, MAX_BYTES = 4096, MAX_PROBES = 6, DL_CUDA = 2, DL_ROCM = 10 };
+
+/* Vectorcall joined the stable ABI in 3.12, and 3.10 and 3.11 have it with the same values. */
+#define HAVE_VECTORCALL (1UL << 11)
+#define ARGUMENT_COUNT(flags) ((Py_ssize_t)((flags) << 1 >> 1))
 
 /* DLPack 1.x: a tensor, and the table of its C exchange API. */
 typedef struct {
@@ -25,30 +31,60 @@ typedef struct {
     int (*current_stream)(int device_type, int32_t device_id, void **out);
 } Exchange;
 
+/* Reads something from an array: a C method that takes no arguments, or else any callable. */
+typedef struct {
+    PyCFunction method;
+    PyObject *callable;
+} Getter;
+
 typedef struct {
     int letter; /* the struct module's, or X: exchange, A: attributes, E: encode, 0: null */
-    PyObject *type, *reader, *probes;
-    Py_ssize_t size, probe_count;
     unsigned dtype;
+    PyObject *type;
+    Py_ssize_t size, probe_count;
     unsigned long long align, stride;
     const Exchange *exchange;
+    Getter reader;
+    struct {
+        Getter getter;
+        PyObject *expected;
+    } probes[MAX_PROBES];
 } Argument;
 
 /* cuLaunchKernel and hipModuleLaunchKernel have the same signature. */
 typedef int (*Launch)(void *function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                       unsigned shared, void *stream, void **params, void **extra);
 
-typedef struct {
+typedef struct Plan {
+    struct Plan *next;
     PyObject *recipe; /* owns every object below */
-    PyObject *function, *stream;
-    unsigned long long launch, current, handle, token, max_threads;
+    PyObject *function, *stream, *shape_type;
+    unsigned long long launch, current, handle, max_threads;
     int device, amd;
     const Exchange *exchange;
-    Py_ssize_t count; /* -1 if the arguments are too many or too large for the stack */
-    Argument arguments[MAX_ARGUMENTS];
+    Py_ssize_t count;
+    Argument arguments[];
 } Plan;
 
-static PyObject *plans_name, *call_name, *nbytes_name, *limit_name, *zero;
+/* The base class of a kernel. A module's kernels last as long as the process, and so do plans. */
+typedef struct {
+    PyObject_HEAD
+    Plan *plans;
+} Subscript;
+
+/* What kernel[grid, block] gives. */
+typedef struct {
+    PyObject_HEAD
+    PyObject *(*call)(PyObject *, PyObject *const *, size_t, PyObject *);
+    PyObject *kernel, *shape;
+} Bound;
+
+static PyObject *subscript_type, *bound_type;
+
+static PyObject *get(const Getter *getter, PyObject *value) {
+    if (getter->method) return getter->method(value, NULL);
+    return PyObject_CallFunctionObjArgs(getter->callable, value, NULL);
+}
 
 static const Exchange *exchange_of(PyObject *capsule) {
     if (!PyCapsule_IsValid(capsule, "dlpack_exchange_api")) return NULL;
@@ -83,22 +119,21 @@ static int read_exchanged(const Plan *plan, const Argument *argument, PyObject *
 
 static int read_array(const Plan *plan, const Argument *argument, PyObject *value, void *out) {
     unsigned long long address, bytes = 0;
-    for (Py_ssize_t index = 0; index < argument->probe_count; index += 2) {
-        PyObject *getter = PyTuple_GetItem(argument->probes, index);
-        PyObject *found = PyObject_CallFunctionObjArgs(getter, value, NULL);
+    for (Py_ssize_t index = 0; index < argument->probe_count; ++index) {
+        PyObject *found = get(&argument->probes[index].getter, value), *expected = argument->probes[index].expected;
         if (!found) return 0;
-        int same = PyObject_RichCompareBool(found, PyTuple_GetItem(argument->probes, index + 1), Py_EQ);
+        const int same = found == expected || PyObject_RichCompareBool(found, expected, Py_EQ) == 1;
         Py_DecRef(found);
-        if (same != 1) return 0;
+        if (!same) return 0;
     }
     if (argument->exchange) {
         if (!read_exchanged(plan, argument, value, &address, &bytes)) return 0;
-    } else if (!take_unsigned(PyObject_CallFunctionObjArgs(argument->reader, value, NULL), &address) ||
-               (argument->stride > 1 && !take_unsigned(PyObject_GetAttr(value, nbytes_name), &bytes))) {
+    } else if (!take_unsigned(get(&argument->reader, value), &address) ||
+               (argument->stride > 1 && !take_unsigned(PyObject_GetAttrString(value, "nbytes"), &bytes))) {
         return 0;
     }
     *(uint64_t *)out = address;
-    return address && !(address & (argument->align - 1)) && bytes % argument->stride == 0;
+    return address && !(address & (argument->align - 1)) && (argument->stride == 1 || bytes % argument->stride == 0);
 }
 
 static int pack(const Plan *plan, const Argument *argument, PyObject *value, void *out) {
@@ -125,7 +160,7 @@ static int pack(const Plan *plan, const Argument *argument, PyObject *value, voi
         Py_IncRef(value);
         return take_unsigned(value, out) && *(unsigned long long *)out >> (bits - 1) <= 1;
     default: {
-        PyObject *bytes = PyObject_CallFunctionObjArgs(argument->reader, value, NULL);
+        PyObject *bytes = get(&argument->reader, value);
         if (!bytes) return 0;
         memcpy(out, PyBytes_AsString(bytes), argument->size);
         Py_DecRef(bytes);
@@ -149,16 +184,25 @@ static int read_sizes(PyObject *value, const long limits[3], unsigned out[3]) {
     return 1;
 }
 
-static int try_plan(const Plan *plan, const unsigned sizes[6], unsigned long long shared,
-                    PyObject *const *args, Py_ssize_t count) {
+static int try_plan(const Plan *plan, PyObject *shape, PyObject *const *args, Py_ssize_t count) {
+    static const long max_grid[3] = {2147483647, 65535, 65535}, max_block[3] = {1024, 1024, 64};
     uint64_t storage[MAX_BYTES / 8];
     void *params[MAX_ARGUMENTS], *stream = NULL;
-    unsigned long long number, current = 0;
-    if (count != plan->count || sizes[3] * sizes[4] * sizes[5] > plan->max_threads) return 0;
-    if (plan->amd && (uint64_t)sizes[0] * sizes[3] >> 32) return 0;
+    unsigned long long number, shared = 0;
+    unsigned sizes[6];
+    int current;
+    if (count != plan->count || (PyObject *)Py_TYPE(shape) != plan->shape_type) return 0;
     for (Py_ssize_t index = 0; index < count; ++index)
         if ((PyObject *)Py_TYPE(args[index]) != plan->arguments[index].type) return 0;
-    if (shared && !(take_unsigned(PyObject_GetAttr(plan->function, limit_name), &number) && shared <= number))
+    if (PyTuple_CheckExact(shape)) {
+        if (Py_SIZE(shape) != 2) return 0;
+    } else if (!take_unsigned(PySequence_GetItem(shape, 2), &shared) ||
+               !take_unsigned(PyObject_GetAttrString(plan->function, "shared_limit"), &number) || shared > number) {
+        return 0;
+    }
+    if (!read_sizes(PyTuple_GetItem(shape, 0), max_grid, sizes) ||
+        !read_sizes(PyTuple_GetItem(shape, 1), max_block, sizes + 3) ||
+        sizes[3] * sizes[4] * sizes[5] > plan->max_threads)
         return 0;
     for (Py_ssize_t index = 0, used = 0; index < count; ++index) {
         params[index] = storage + used;
@@ -171,7 +215,10 @@ static int try_plan(const Plan *plan, const unsigned sizes[6], unsigned long lon
         if (!take_unsigned(PyObject_CallNoArgs(plan->stream), &number)) return 0;
         stream = (void *)number;
     }
-    if (((int (*)(void *))plan->current)(&current) || current != plan->token) return 0;
+    /* CUDA itself refuses a function of another context than the current one. HIP may not. */
+    if (plan->amd && (((int (*)(int *))plan->current)(&current) || current != plan->device ||
+                      (uint64_t)sizes[0] * sizes[3] >> 32))
+        return 0;
     /* A full queue blocks here, and the kernel at its head may be waiting for Python. */
     PyThreadState *state = PyEval_SaveThread();
     const int status = ((Launch)plan->launch)((void *)plan->handle, sizes[0], sizes[1], sizes[2],
@@ -181,12 +228,12 @@ static int try_plan(const Plan *plan, const unsigned sizes[6], unsigned long lon
     return status == 0;
 }
 
-static PyObject *call_python(PyObject *bound, PyObject *const *args, Py_ssize_t count, PyObject *names) {
-    PyObject *result = NULL, *positional = PyTuple_New(count + 2), *named = PyDict_New();
-    PyObject *call = PyObject_GetAttr(PyTuple_GetItem(bound, 0), call_name);
-    int ready = positional && named && call;
-    for (Py_ssize_t index = 0; ready && index < count + 2; ++index) {
-        PyObject *item = index < 2 ? PyTuple_GetItem(bound, index + 1) : args[index - 2];
+static PyObject *call_python(Bound *bound, PyObject *const *args, Py_ssize_t count, PyObject *names) {
+    PyObject *result = NULL, *positional = PyTuple_New(count + 1), *named = PyDict_New();
+    PyObject *call = positional && named ? PyObject_GetAttrString(bound->kernel, "_call") : NULL;
+    int ready = call != NULL;
+    for (Py_ssize_t index = 0; ready && index <= count; ++index) {
+        PyObject *item = index ? args[index - 1] : bound->shape;
         Py_IncRef(item);
         PyTuple_SetItem(positional, index, item);
     }
@@ -197,100 +244,115 @@ static PyObject *call_python(PyObject *bound, PyObject *const *args, Py_ssize_t 
     return result;
 }
 
-/* `bound` is (kernel, shape, shared). */
-static PyObject *launch(PyObject *bound, PyObject *const *args, Py_ssize_t count, PyObject *names) {
-    static const long max_grid[3] = {2147483647, 65535, 65535}, max_block[3] = {1024, 1024, 64};
-    PyObject *shape = PyTuple_GetItem(bound, 1), *amount = PyTuple_GetItem(bound, 2);
-    unsigned sizes[6];
-    if (!names && PyTuple_CheckExact(shape) && PyTuple_Size(shape) == 2 &&
-        read_sizes(PyTuple_GetItem(shape, 0), max_grid, sizes) &&
-        read_sizes(PyTuple_GetItem(shape, 1), max_block, sizes + 3)) {
-        PyObject *plans = PyObject_GetAttr(PyTuple_GetItem(bound, 0), plans_name);
-        if (!plans) return NULL;
-        int launched = 0, overflow;
-        const unsigned long long shared = amount == zero ? 0 : PyLong_AsLongLongAndOverflow(amount, &overflow);
-        for (Py_ssize_t index = 0; !launched && index < PyList_Size(plans); ++index) {
-            const Plan *plan = PyCapsule_GetPointer(PyList_GetItem(plans, index), NULL);
-            launched = try_plan(plan, sizes, shared, args, count);
-            if (!launched && PyErr_Occurred()) {
-                if (!PyErr_ExceptionMatches(PyExc_Exception)) return Py_DecRef(plans), NULL;
-                PyErr_Clear();
-            }
-        }
-        Py_DecRef(plans);
-        if (launched) return Py_IncRef(Py_None), Py_None;
+static PyObject *launch(PyObject *self, PyObject *const *args, size_t flags, PyObject *names) {
+    Bound *bound = (Bound *)self;
+    for (const Plan *plan = ((Subscript *)bound->kernel)->plans; plan && !names; plan = plan->next) {
+        if (try_plan(plan, bound->shape, args, ARGUMENT_COUNT(flags))) return Py_IncRef(Py_None), Py_None;
+        if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)) return NULL;
+        PyErr_Clear();
     }
-    return call_python(bound, args, count, names);
+    return call_python(bound, args, ARGUMENT_COUNT(flags), names);
 }
 
-static PyObject *bind(PyObject *kernel, PyObject *shape, PyObject *shared) {
-    static PyMethodDef method = {"launch", (PyCFunction)(void (*)(void))launch, METH_FASTCALL | METH_KEYWORDS, NULL};
-    PyObject *bound = PyTuple_Pack(3, kernel, shape, shared);
-    PyObject *function = bound ? PyCFunction_NewEx(&method, bound, NULL) : NULL;
-    Py_DecRef(bound);
-    return function;
+/* For callers that do not use vectorcall. */
+static PyObject *launch_from_tuple(PyObject *self, PyObject *args, PyObject *named) {
+    PyObject *call = PyObject_GetAttrString(((Bound *)self)->kernel, "_call");
+    PyObject *first = call ? PyTuple_Pack(1, ((Bound *)self)->shape) : NULL;
+    PyObject *all = first ? PySequence_Concat(first, args) : NULL;
+    PyObject *result = all ? PyObject_Call(call, all, named) : NULL;
+    Py_DecRef(call), Py_DecRef(first), Py_DecRef(all);
+    return result;
 }
 
-static PyObject *subscript(PyObject *kernel, PyObject *shape) { return bind(kernel, shape, zero); }
+static PyObject *subscript(PyObject *kernel, PyObject *shape) {
+    Bound *bound = PyObject_New(Bound, (PyTypeObject *)bound_type);
+    if (!bound) return NULL;
+    bound->call = launch;
+    Py_IncRef(bound->kernel = kernel), Py_IncRef(bound->shape = shape);
+    return (PyObject *)bound;
+}
 
-static PyObject *bind_method(PyObject *kernel, PyObject *args) {
-    PyObject *shape, *shared;
-    return PyArg_ParseTuple(args, "OO!", &shape, &PyLong_Type, &shared) ? bind(kernel, shape, shared) : NULL;
+static void free_bound(PyObject *self) {
+    PyObject *type = (PyObject *)Py_TYPE(self);
+    Py_DecRef(((Bound *)self)->kernel), Py_DecRef(((Bound *)self)->shape);
+    PyObject_Free(self);
+    Py_DecRef(type);
+}
+
+static Getter getter_of(PyObject *item) {
+    return (Getter){PyLong_CheckExact(item) ? (PyCFunction)PyLong_AsVoidPtr(item) : NULL, item};
 }
 
 static int parse_argument(PyObject *item, Argument *out) {
-    if (!PyArg_ParseTuple(item, "COnOOIKK", &out->letter, &out->type, &out->size, &out->reader,
-                          &out->probes, &out->dtype, &out->align, &out->stride))
+    PyObject *reader, *probes;
+    if (!PyArg_ParseTuple(item, "COnOO!IKK", &out->letter, &out->type, &out->size, &reader, &PyTuple_Type,
+                          &probes, &out->dtype, &out->align, &out->stride))
         return 0;
-    out->probe_count = PyTuple_Size(out->probes);
-    out->exchange = out->letter == 'X' ? exchange_of(out->reader) : NULL;
-    return 1;
-}
-
-static void free_plan(PyObject *capsule) {
-    Plan *plan = PyCapsule_GetPointer(capsule, NULL);
-    Py_DecRef(plan->recipe);
-    PyMem_Free(plan);
-}
-
-static PyObject *make_plan(PyObject *Py_UNUSED(module), PyObject *recipe) {
-    Plan *plan = PyMem_Calloc(1, sizeof *plan);
-    PyObject *arguments, *capsule = plan ? PyCapsule_New(plan, NULL, free_plan) : PyErr_NoMemory();
-    if (!capsule) return PyMem_Free(plan), NULL;
-    Py_IncRef(plan->recipe = recipe);
-    if (!PyArg_ParseTuple(recipe, "OOO!KKKKiKp", &plan->function, &plan->stream, &PyTuple_Type,
-                          &arguments, &plan->launch, &plan->current, &plan->handle, &plan->token,
-                          &plan->device, &plan->max_threads, &plan->amd))
-        return Py_DecRef(capsule), NULL;
-    Py_ssize_t count = PyTuple_Size(arguments), bytes = 0;
-    for (Py_ssize_t index = 0; index < count && index < MAX_ARGUMENTS; ++index) {
-        Argument *argument = &plan->arguments[index];
-        if (!parse_argument(PyTuple_GetItem(arguments, index), argument)) return Py_DecRef(capsule), NULL;
-        if (argument->exchange) plan->exchange = argument->exchange;
-        bytes += argument->size + 7;
+    out->reader = getter_of(reader);
+    out->exchange = out->letter == 'X' ? exchange_of(reader) : NULL;
+    out->probe_count = PyTuple_Size(probes) / 2;
+    for (Py_ssize_t index = 0; index < out->probe_count && index < MAX_PROBES; ++index) {
+        out->probes[index].getter = getter_of(PyTuple_GetItem(probes, 2 * index));
+        out->probes[index].expected = PyTuple_GetItem(probes, 2 * index + 1);
     }
-    plan->count = count <= MAX_ARGUMENTS && bytes <= MAX_BYTES ? count : -1;
-    return capsule;
+    return out->probe_count <= MAX_PROBES;
+}
+
+/* A plan that is too large for the stack is dropped, which leaves its launches to Python. */
+static PyObject *add_plan(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *kernel, *arguments;
+    Plan head = {0};
+    if (!PyArg_ParseTuple(args, "O!O", subscript_type, &kernel, &head.recipe) ||
+        !PyArg_ParseTuple(head.recipe, "OOOO!KKKiKp", &head.function, &head.stream, &head.shape_type,
+                          &PyTuple_Type, &arguments, &head.launch, &head.current, &head.handle, &head.device,
+                          &head.max_threads, &head.amd))
+        return NULL;
+    head.count = PyTuple_Size(arguments);
+    Plan *plan = PyMem_Calloc(1, sizeof head + head.count * sizeof(Argument));
+    if (!plan) return PyErr_NoMemory();
+    *plan = head;
+    int fits = head.count <= MAX_ARGUMENTS;
+    for (Py_ssize_t index = 0, bytes = 0; fits && index < head.count; ++index) {
+        Argument *argument = &plan->arguments[index];
+        fits = parse_argument(PyTuple_GetItem(arguments, index), argument) && (bytes += argument->size + 7) <= MAX_BYTES;
+        if (argument->exchange) plan->exchange = argument->exchange;
+    }
+    if (fits) {
+        Py_IncRef(plan->recipe);
+        plan->next = ((Subscript *)kernel)->plans;
+        ((Subscript *)kernel)->plans = plan;
+    } else {
+        PyMem_Free(plan);
+    }
+    return PyErr_Occurred() ? NULL : PyBool_FromLong(fits);
 }
 
 static PyObject *can_exchange(PyObject *Py_UNUSED(module), PyObject *capsule) {
     return PyBool_FromLong(exchange_of(capsule) != NULL);
 }
 
+static PyObject *method_address(PyObject *Py_UNUSED(module), PyObject *method) {
+    const int plain = PyCFunction_Check(method) && PyCFunction_GetFlags(method) == METH_NOARGS;
+    return PyLong_FromVoidPtr(plain ? (void *)PyCFunction_GetFunction(method) : NULL);
+}
+
 PyMODINIT_FUNC PyInit__native(void) {
-    static PyMethodDef methods[] = {{"_bind", bind_method, METH_VARARGS, NULL}, {NULL}};
-    static PyType_Slot slots[] = {{Py_mp_subscript, subscript}, {Py_tp_methods, methods}, {0}};
-    static PyType_Spec type = {"_native.Subscript", 0, 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
-    static PyMethodDef functions[] = {
-        {"plan", make_plan, METH_O, NULL}, {"can_exchange", can_exchange, METH_O, NULL}, {NULL}};
-    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_native", NULL, -1, functions};
-    plans_name = PyUnicode_InternFromString("_plans");
-    call_name = PyUnicode_InternFromString("_call");
-    nbytes_name = PyUnicode_InternFromString("nbytes");
-    limit_name = PyUnicode_InternFromString("shared_limit");
-    zero = PyLong_FromLong(0);
-    PyObject *module = PyErr_Occurred() ? NULL : PyModule_Create(&definition);
-    if (module && PyModule_AddObject(module, "Subscript", PyType_FromSpec(&type)) < 0)
-        return Py_DecRef(module), NULL;
+    static PyType_Slot subscript_slots[] = {{Py_mp_subscript, subscript}, {0}};
+    static PyType_Spec subscript_spec = {"_native.Subscript", sizeof(Subscript), 0,
+                                         Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, subscript_slots};
+    static PyMemberDef members[] = {{"__vectorcalloffset__", T_PYSSIZET, offsetof(Bound, call), READONLY, NULL}, {0}};
+    static PyType_Slot bound_slots[] = {
+        {Py_tp_call, launch_from_tuple}, {Py_tp_dealloc, free_bound}, {Py_tp_members, members}, {0}};
+    static PyType_Spec bound_spec = {"_native.Launch", sizeof(Bound), 0,
+                                     Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION | HAVE_VECTORCALL, bound_slots};
+    static PyMethodDef functions[] = {{"add_plan", add_plan, METH_VARARGS, NULL},
+                                      {"can_exchange", can_exchange, METH_O, NULL},
+                                      {"method_address", method_address, METH_O, NULL},
+                                      {0}};
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_native", NULL, -1, functions, NULL, NULL, NULL, NULL};
+    if (!subscript_type && !(subscript_type = PyType_FromSpec(&subscript_spec))) return NULL;
+    if (!bound_type && !(bound_type = PyType_FromSpec(&bound_spec))) return NULL;
+    PyObject *module = PyModule_Create(&definition);
+    if (module && PyModule_AddObjectRef(module, "Subscript", subscript_type) < 0) return Py_DecRef(module), NULL;
     return module;
 }

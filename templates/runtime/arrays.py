@@ -121,7 +121,8 @@ def _read_torch(view: View, tensor: Any, torch: Any) -> None:
     view.ask_stream = partial(torch._C._cuda_getCurrentRawStream, index)
     view.stream = view.ask_stream()
     if type(tensor) in (torch.Tensor, torch.nn.Parameter):
-        probes = {"dtype": tensor.dtype, "is_cuda": True, "get_device()": index}
+        probes = {"dtype": tensor.dtype, "is_cuda": True}
+        probes |= {"get_device()": index} if torch._C._cuda_getDeviceCount() > 1 else {}
         probes |= {"is_contiguous()": True, "is_neg()": False}
         view.probes = probes | ({"is_conj()": False} if tensor.is_complex() else {}), "data_ptr()"
 

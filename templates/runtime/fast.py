@@ -7,56 +7,70 @@ Whatever it does not take, or the driver refuses, goes to `fallback`, which says
 from __future__ import annotations
 
 import struct
-from ctypes import byref, c_uint64
+from ctypes import byref, c_int
 from functools import partial
 
 from . import arrays, values
-from .launch import MAX_BLOCK, MAX_GRID, Slot
+from .launch import MAX_BLOCK, MAX_GRID, Slot, WithShared
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any
 
+    from .driver import Device
     from .kernel import Param
     from .launch import Arguments, Function
 
 # Only numbers and our own names are put into this text.
 _SOURCE = """
-def launch(shape, shared, /, *args, **named):
+def launch(shape, /, *args, **named):
     try:
         {shape} = shape
         [{names}] = args
-        if not named and type(shape) is tuple and shared <= function.shared_limit and {tests}:
-            slot = buffer, current, probe, fire = slots.pop() if slots else new_slot()
-            pack(buffer, 0, {sizes}, shared, stream(), {packed})
-            failed = probe() or current.value != token or fire()
+        if not named and type(shape) is shape_type and {tests}:
+            slot = slots.pop() if slots else Slot(function)
+            if slot.shape != shape:
+                if not ({limits}):
+                    raise ValueError
+                pack_shape(slot.buffer, 0, {sizes})
+                slot.shape = shape
+            pack(slot.buffer, 32, stream(), {packed})
+            failed = slot.fire()
             slots.append(slot)
             if not failed:
                 return None
     except Exception:
         pass
-    return fallback(shape, shared, *args, **named)
+    return fallback(shape, *args, **named)
 """
+_PACKED_DIRECTLY = {"int": (int,), "uint": (int,), "float": (float, int), "bool": (bool,)}
 
 
 class Recipe:
     """What a fast path must test: for each argument its type, and for an array its view."""
 
-    def __init__(self, shape: Any, params: Sequence[Param], args: Sequence[Any], arguments: Arguments) -> None:
-        self.ranks = [len(part) if type(part) is tuple else 0 for part in shape]
-        views = arguments.views
+    def __init__(
+        self, function: Function, shape: Any, params: Sequence[Param], args: Sequence[Any], arguments: Arguments
+    ) -> None:
+        views, device = arguments.views, function.device
+        self.function, self.shape_type = function, type(shape)
+        self.ranks = [len(part) if type(part) is tuple else 0 for part in shape[:2]]
         self.items = [(p._layout, type(a), views.get(id(a))) for p, a in zip(params, args, strict=True)]
-        asked = {view.ask_stream and type(view.value).__module__[:4] for view in views.values()}
-        self.key = (arguments.device, *self.ranks, *((kind, v and v.dtype) for _, kind, v in self.items))
-        device, _ = arguments.settle()
-        streams = [view.ask_stream for view in views.values() if view.ask_stream]
-        self.stream = streams[0] if streams else partial(arrays.ambient_stream, device.index)
-        several = sum(len(each.devices) for each in arguments._loader.drivers()) > 1
+        kinds = [(kind, view and view.dtype) for _, kind, view in self.items]
+        self.key = (device, self.shape_type, *self.ranks, *kinds)
+        # One stream is asked for, so the arrays must not be of two frameworks.
+        streams = {type(v.value).__module__[:4]: v.ask_stream for v in views.values() if v.ask_stream}
+        self.stream = next(iter(streams.values()), partial(arrays.ambient_stream, device.index))
+        several = sum(len(each.devices) for each in function.loader.drivers()) > 1
+        # Where no array names the device, it is the caller's current one, which may change.
+        placed = not several or any(view.device for view in views.values())
         self.possible = (
-            all(view.probes for view in views.values())
-            and len(asked - {None}) <= 1
-            and not any(_needs_all_checks(layout, kind, view, several) for layout, kind, view in self.items)
+            placed
+            and len(streams) <= 1
+            and not function.image._record.get("rpc")
+            and all(view.probes for view in views.values())
+            and not any(_needs_all_checks(*item, several) for item in self.items)
         )
 
 
@@ -71,44 +85,63 @@ def _needs_all_checks(layout: dict[str, Any], kind: type, view: object, several:
 
 def packs_directly(layout: dict[str, Any], kind: type) -> bool:
     """Does the struct module check this type as values.encode would?"""
-    exact = {"int": (int,), "uint": (int,), "float": (float, int), "bool": (bool,), "pointer": (int,)}
-    return kind in exact.get(layout["kind"], ()) and bool(values.code(layout) or layout["kind"] == "pointer")
+    scalar = kind in _PACKED_DIRECTLY.get(layout["kind"], ()) and values.code(layout)
+    return bool(scalar) or layout["kind"] == "pointer"
 
 
-def make(function: Function, recipe: Recipe, fallback: Callable[..., None]) -> Callable[..., None]:
-    driver = function.device.driver
+def counts_elements(layout: dict[str, Any], view: arrays.View) -> bool:
+    """May an array of this type end in the middle of what the pointer points to?"""
+    return view.dtype != f"V{layout.get('stride')}" and any(d[0] == "V" for d in layout.get("dtypes", ()))
 
-    def new_slot() -> tuple[Any, ...]:
-        slot, current = Slot(function), c_uint64()
-        probe = partial(driver.function("CtxGetCurrent"), byref(current))
-        slots_alive.append(slot)
-        return slot.buffer, current, probe, slot.fire
 
-    slots_alive: list[Slot] = []
-    scope: dict[str, Any] = {"function": function, "fallback": fallback, "stream": recipe.stream}
-    scope |= {"slots": [], "new_slot": new_slot, "token": function.device.token}
-    shape, sizes, tests = [], [], []
-    for letter, rank, limits in zip("gb", recipe.ranks, (MAX_GRID, MAX_BLOCK), strict=True):
-        names = [f"{letter}{axis}" for axis in range(rank or 1)]
+def _is_current(device: Device) -> Callable[[], bool]:
+    ask = device.driver.function("GetDevice")
+    return lambda: not ask(byref(index := c_int())) and index.value == device.index
+
+
+def _shape_text(recipe: Recipe) -> tuple[dict[str, str], list[str]]:
+    """The parts of the source that concern the shape, and its tests of type."""
+    shape, sizes, tests, limits = [], [], [], []
+    for position, (rank, tops) in enumerate(zip(recipe.ranks, (MAX_GRID, MAX_BLOCK), strict=True)):
+        names = [f"{'gb'[position]}{axis}" for axis in range(rank or 1)]
         shape.append(f"[{', '.join(names)}]" if rank else names[0])
         sizes += [*names, "1", "1"][:3]
-        tests += [f"type({n}) is int and 0 < {n} <= {top}" for n, top in zip(names, limits, strict=False)]
-        tests += [f"type(shape[{len(shape) - 1}]) is tuple"] * bool(rank)
-    tests.append(f"{' * '.join(names)} <= {function.max_threads}")
-    if driver.vendor == "amd":
-        tests.append("g0 * b0 >> 32 == 0")
-    form, packed = "<7I4xQ24x", []
+        tests += [f"type(shape[{position}]) is tuple"] * bool(rank) + [f"type({n}) is int" for n in names]
+        limits += [f"0 < {name} <= {top}" for name, top in zip(names, tops, strict=False)]
+    limits.append(f"{' * '.join(names)} <= {recipe.function.max_threads:d}")
+    shared = recipe.shape_type is WithShared
+    limits += ["shared <= function.shared_limit"] * shared
+    # CUDA itself refuses a function of another context than the current one. HIP may not.
+    if recipe.function.device.driver.vendor == "amd":
+        tests.append("is_current()")
+        limits.append("g0 * b0 >> 32 == 0")
+    text = {
+        "shape": ", ".join(shape + ["shared"] * shared),
+        "sizes": ", ".join([*sizes, "shared" if shared else "0"]),
+        "limits": " and ".join(limits),
+    }
+    return text, tests
+
+
+def make(recipe: Recipe, fallback: Callable[..., None]) -> Callable[..., None]:
+    function = recipe.function
+    scope: dict[str, Any] = {"function": function, "fallback": fallback, "stream": recipe.stream}
+    scope |= {"slots": [], "Slot": Slot, "shape_type": recipe.shape_type}
+    if function.device.driver.vendor == "amd":
+        scope["is_current"] = _is_current(function.device)
+    text, tests = _shape_text(recipe)
+    form, packed = "<Q24x", []
     for index, (layout, kind, view) in enumerate(recipe.items):
-        name, size = f"a{index}", layout["size"]
+        name, size, letter = f"a{index}", layout["size"], values.code(layout) or "Q"
         scope[f"type{index}"] = kind
         tests.append(f"type({name}) is type{index}")
-        letter = values.code(layout) or "Q"
         if view and view.probes:
             for number, (probe, expected) in enumerate(view.probes[0].items()):
                 scope[f"expected{index}_{number}"] = expected
-                tests.append(f"{name}.{probe} == expected{index}_{number}")
-            tests.append(f"(p{index} := {name}.{view.probes[1]}) and not p{index} % {layout.get('align', 1):d}")
-            tests += [f"not {name}.nbytes % {layout.get('stride', 1):d}"] * (len(layout.get("dtypes", ())) > 1)
+                test = f"{name}.{probe} == expected{index}_{number}"
+                tests.append(f"{'not ' * (not expected)}{name}.{probe}" if type(expected) is bool else test)
+            tests += [f"(p{index} := {name}.{view.probes[1]})", f"not p{index} & {layout.get('align', 1) - 1:d}"]
+            tests += [f"not {name}.nbytes % {layout.get('stride', 1):d}"] * counts_elements(layout, view)
             name = f"p{index}"
         elif kind is type(None):
             name = "0"
@@ -117,13 +150,8 @@ def make(function: Function, recipe: Recipe, fallback: Callable[..., None]) -> C
             name, letter = f"encode{index}({name})", f"{size:d}s"
         form += f"{letter}{-size % 8:d}x"
         packed.append(name)
-    scope["pack"] = struct.Struct(form).pack_into
-    source = _SOURCE.format(
-        shape=", ".join(shape),
-        names=", ".join(f"a{index}" for index in range(len(packed))),
-        tests=" and ".join(tests),
-        sizes=", ".join(sizes),
-        packed=", ".join(packed),
-    )
+    scope |= {"pack": struct.Struct(form).pack_into, "pack_shape": struct.Struct("<7I").pack_into}
+    names = ", ".join(f"a{index}" for index in range(len(packed)))
+    source = _SOURCE.format(names=names, tests=" and ".join(tests), packed=", ".join(packed), **text)
     exec(compile(source, f"<launch {function.name}>", "exec"), scope)
     return scope["launch"]  # type: ignore[no-any-return]

@@ -6,8 +6,9 @@ import os
 import sys
 from ctypes import c_int, c_size_t, c_void_p
 from functools import partial
+from types import MethodType
 
-from . import arrays, fast, launch
+from . import arrays, launch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,16 +27,13 @@ class Subscript:
     _call: Callable[..., None]
 
     def __getitem__(self, shape: tuple[Dimensions, Dimensions]) -> Callable[..., None]:
-        return partial(self._call, shape, 0)
-
-    def _bind(self, shape: object, shared: int) -> Callable[..., None]:
-        return partial(self._call, shape, shared)
+        return MethodType(self._call, shape)  # the cheapest way to bind an argument
 
 
 native: Any = None
 if not TYPE_CHECKING and os.path.exists(os.path.join(os.path.dirname(__file__), "_native.abi3.so")):
     try:
-        from . import native
+        from . import _native as native
     except ImportError:
         pass  # another platform's or Python's build: the Python path does the same, slower
     else:
@@ -65,8 +63,7 @@ class Kernel(Subscript):
         self._labels = [f"parameter {param.name!r} ({param.type})" for param in self.params]
         self._functions: dict[Device, launch.Function] = {}
         self._call = self._checked_call
-        self._plans: list[object] = []  # the native launcher's fast paths
-        self._seen: set[object] = set()
+        self._seen: set[object] | None = None
 
     def __repr__(self) -> str:
         return f"{self.name}({', '.join(map(repr, self.params))})"
@@ -91,7 +88,7 @@ class Kernel(Subscript):
         """A launch that can be kept and called many times."""
         config = launch.Config(self.name, (grid, block), shared)
         if stream is None and cluster is None and device is None and not cooperative:
-            return self._bind((config.grid, config.block), config.shared)
+            return self[launch.WithShared((config.grid, config.block, config.shared))]
         config.cooperative, config.device = bool(cooperative), device
         config.stream = None if stream is None else arrays.stream_handle(stream)
         if cluster is not None:
@@ -153,16 +150,21 @@ class Kernel(Subscript):
         launch.run(function, config, arguments, data)
         return function, arguments
 
-    def _checked_call(self, shape: Any, shared: int, /, *args: Any, **named: Any) -> None:
-        function, arguments = self._run(launch.Config(self.name, shape, shared), args, named)
-        if named or function.name != self.name or function.image._record.get("rpc"):
-            return
-        recipe = fast.Recipe(shape, self.params, args, arguments)
-        if recipe.possible and recipe.key not in self._seen and len(self._seen) < MAX_FAST_PATHS:
-            self._seen.add(recipe.key)
-            self._call = fast.make(function, recipe, self._call)
-            if native:
-                self._plans.append(native.plan(function, recipe))
+    def _checked_call(self, shape: Any, /, *args: Any, **named: Any) -> None:
+        function, arguments = self._run(launch.Config(self.name, shape), args, named)
+        if self._seen is None:
+            self._seen = set()  # a kernel that runs once does not pay for a fast path
+        elif not named and function.name == self.name and len(self._seen) < MAX_FAST_PATHS:
+            from . import fast
+
+            recipe = fast.Recipe(function, shape, self.params, args, arguments)
+            if recipe.possible and recipe.key not in self._seen:
+                self._seen.add(recipe.key)
+                self._call = fast.make(recipe, self._call)
+                if native:
+                    from .plans import plan
+
+                    native.add_plan(self, plan(recipe))
 
 
 class Overloads(Kernel):

@@ -35,14 +35,20 @@ def dimensions(name: str, what: str, value: Any, limits: Sequence[int]) -> tuple
     return (*sizes, 1, 1)[:3]
 
 
+class WithShared(tuple):  # type: ignore[type-arg]
+    """A grid, a block and a number of shared bytes, as configure() hands them to a subscript."""
+
+
 class Config:
     stream: int | None = None
     cluster: tuple[int, ...] = ()
     cooperative = False
     device: object = None
 
-    def __init__(self, name: str, shape: Any, shared: Any) -> None:
-        if type(shape) is not tuple or len(shape) != 2:
+    def __init__(self, name: str, shape: Any, shared: Any = 0) -> None:
+        if type(shape) is WithShared:
+            shared = shape[2]
+        elif not isinstance(shape, tuple) or len(shape) != 2:
             raise TypeError(f"{name}: write {name}[grid, block](...), or use {name}.configure()")
         self.grid = dimensions(name, "grid", shape[0], MAX_GRID)
         self.block = dimensions(name, "block", shape[1], MAX_BLOCK)
@@ -61,7 +67,6 @@ class Arguments:
         self.views: dict[int, arrays.View] = {}  # by the id of the argument
         self.device: Device | None = None
         self.stream: int | None = None
-        self.addresses = False
 
     def encode(self, items: Sequence[tuple[str, dict[str, Any], Any]]) -> list[bytes]:
         """Each item is a label, a layout and a value."""
@@ -100,7 +105,6 @@ class Arguments:
     def _plain_address(self, address: int) -> int:
         if not 0 <= address < 1 << 64:
             raise ValueError(f"expects an address of 64 bits, and got {address}")
-        self.addresses |= address != 0
         if address and sum(len(each.devices) for each in self._loader.drivers()) > 1:
             for each in self._loader.drivers():
                 self.device = self.device or each.device_of(address)
@@ -131,6 +135,8 @@ class Arguments:
 
 class Slot:
     """The memory for one launch: its configuration, its arguments, and pointers to them."""
+
+    shape: object = None  # what a fast path last wrote into the configuration
 
     def __init__(self, function: Function) -> None:
         self.buffer = ctypes.create_string_buffer(function.offsets[-1] + 2 * driver.ATTRIBUTE.size)

@@ -34,6 +34,12 @@ def slow_fill(load):
     return lambda array, value: kernel[1, 1](array, len(array), value)
 
 
+def warm(launch, *args):
+    """The second launch makes a fast path, which takes the launches after it."""
+    launch(*args)
+    launch(*args)
+
+
 class OnlyDLPack:
     def __init__(self, array):
         self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
@@ -46,7 +52,7 @@ class OnlyInterface:
 
 def test_torch_launches_take_the_fast_path(k, torch, launcher, monkeypatch):
     x, y = torch.ones(8, device="cuda"), torch.zeros(8, device="cuda")
-    k.saxpy[1, 8](8, 1.0, x, y)
+    warm(k.saxpy[1, 8], 8, 0.5, x, y)
     monkeypatch.setattr(k.saxpy, "_call" if launcher == "by_native" else "_run", None)
     k.saxpy[1, 8](8, 2.0, x, y)
     assert y.tolist() == [3] * 8
@@ -62,24 +68,25 @@ def test_bad_tensors_are_refused_after_good_ones(k, torch):
         "host memory": good.cpu(),
         "in host memory": good.cpu().pin_memory(),
         "negated": torch.ones(1, device="cuda", dtype=torch.complex64).conj().imag,
+        "lazily": torch._neg_view(good),
         "sparse": good.to_sparse(),
     }
     y = torch.zeros(16, device="cuda")
-    k.saxpy[1, 1](1, 1.0, good, y)
+    warm(k.saxpy[1, 1], 1, 0.5, good, y)
     for message, x in bad.items():
         with pytest.raises((TypeError, ValueError), match=f"saxpy: parameter 'x'.*{message}"):
             k.saxpy[1, 1](1, 1.0, x, y)
     assert y[0] == 1
     pairs = torch.ones(4, device="cuda", dtype=torch.complex64)
     for fine, wrong, message in ((pairs, pairs.conj(), "conjugated"), (good, good[1:-1], "aligned"), (good, good[:5], "whole")):
-        k.pairs[1, 1](fine, y)
+        warm(k.pairs[1, 1], fine, y)
         with pytest.raises(ValueError, match=message):
             k.pairs[1, 1](wrong, y)
 
 
 def test_bad_cupy_arrays_are_refused_after_good_ones(k, cupy):
     good, y = cupy.ones(16, "f4"), cupy.zeros(16, "f4")
-    k.saxpy[1, 1](1, 1.0, good, y)
+    warm(k.saxpy[1, 1], 1, 0.5, good, y)
     for message, x in (("contiguous", good.reshape(4, 4).T), ("float64", good.astype("f8")), ("host", good.get())):
         with pytest.raises((TypeError, ValueError), match=message):
             k.saxpy[1, 1](1, 1.0, x, y)
@@ -88,7 +95,7 @@ def test_bad_cupy_arrays_are_refused_after_good_ones(k, cupy):
 
 def test_torchs_current_stream_is_asked_at_each_launch(k, torch, slow_fill):
     x, y = torch.zeros(8, device="cuda"), torch.zeros(8, device="cuda")
-    k.saxpy[1, 8](8, 1.0, x, y)
+    warm(k.saxpy[1, 8], 8, 1.0, x, y)
     for value, convert in enumerate((lambda t: t, lambda t: t, torch.Tensor.data_ptr, torch.Tensor.data_ptr), 1):
         torch.cuda.synchronize()
         with torch.cuda.stream(torch.cuda.Stream()):
@@ -100,7 +107,7 @@ def test_torchs_current_stream_is_asked_at_each_launch(k, torch, slow_fill):
 
 def test_cupys_current_stream_is_asked_at_each_launch(k, cupy, slow_fill):
     x, y = cupy.zeros(8, "f4"), cupy.zeros(8, "f4")
-    k.saxpy[1, 8](8, 1.0, x, y)
+    warm(k.saxpy[1, 8], 8, 1.0, x, y)
     for value in (1, 2):
         cupy.cuda.Device().synchronize()
         with cupy.cuda.Stream(non_blocking=True):
@@ -205,13 +212,16 @@ def test_the_callers_context_is_restored(k):
     ones = k.gpu.to_device(np.ones(1, np.float32))
     assert cuda.cuCtxCreate_v2(ctypes.byref(own), 0, 0) == 0
     try:
-        for _ in range(3):
+        for _ in range(4):
             k.saxpy[1, 1](1, 1.0, ones, ones)
         cuda.cuCtxGetCurrent(ctypes.byref(current))
         assert current.value == own.value
+        # The fast paths count on this refusal.
+        handle = ctypes.c_void_p(k.nothing.handle())
+        assert cuda.cuLaunchKernel(handle, 1, 1, 1, 1, 1, 1, 0, None, None, None) != 0
     finally:
         cuda.cuCtxDestroy_v2(own)
-    assert ones.to_host() == 8
+    assert ones.to_host() == 16
 
 
 def test_two_wheels_share_arrays(load):

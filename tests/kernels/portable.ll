@@ -7,7 +7,7 @@ declare i32 @gpu.block_dim.x()
 declare i32 @gpu.grid_dim.y()
 declare void @gpu.barrier()
 
-; out[t] = in[size - 1 - t] + bias, through shared memory and a stack slot
+; For a multiple of 4 threads: out[t] = in[size - 1 - t] + bias, through shared memory and a stack slot
 define void @mirror(ptr readonly %in, ptr %out) "gpu-kernel" {
   %slots = alloca [4 x float]
   %t = call i32 @gpu.thread_id.x()
@@ -23,8 +23,11 @@ define void @mirror(ptr readonly %in, ptr %out) "gpu-kernel" {
   %got = load float, ptr addrspace(3) %theirs
   %which = and i32 %t, 3
   %slot = getelementptr float, ptr %slots, i32 %which
-  store volatile float %got, ptr %slot
-  %kept = load volatile float, ptr %slot
+  store float %got, ptr %slot
+  %flipped = xor i32 %other, 3
+  %same = and i32 %flipped, 3
+  %again = getelementptr float, ptr %slots, i32 %same
+  %kept = load float, ptr %again
   %bias = load float, ptr @bias
   %sum = fadd float %kept, %bias
   %to = getelementptr float, ptr %out, i32 %t

@@ -4,28 +4,25 @@ from __future__ import annotations
 
 import ctypes
 from functools import partial
-from importlib import import_module
 from operator import attrgetter, methodcaller
 
 from . import arrays, fast, values
+from .kernel import native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from .launch import Function
-
-_native = import_module(f"{__package__}._native")
-Subscript = _native.Subscript
 # What DLPack's C exchange API reports itself. It does not report PyTorch's lazy views.
 _EXCHANGED = ("dtype", "is_cuda", "get_device()", "is_contiguous()")
 
 
-def _getter(kind: type, path: str) -> Callable[[Any], Any]:
+def _getter(view: arrays.View, path: str) -> Callable[[Any], Any] | int:
+    """A method that is written in C is given by its address, and called directly."""
     if not path.endswith("()"):
         return attrgetter(path)
-    return getattr(kind, path[:-2], None) or methodcaller(path[:-2])
+    return native.method_address(getattr(view.value, path[:-2])) or methodcaller(path[:-2])
 
 
 def _dlpack_type(dtype: str | None) -> int:
@@ -39,16 +36,16 @@ def _dlpack_type(dtype: str | None) -> int:
 def _argument(layout: dict[str, Any], kind: type, view: arrays.View | None) -> tuple[Any, ...]:
     """As the C file's parse_argument reads it."""
     size, align = layout["size"], layout.get("align", 1)
-    stride = layout.get("stride", 1) if len(layout.get("dtypes", ())) > 1 else 1
     if view and view.probes:
+        stride = layout["stride"] if fast.counts_elements(layout, view) and "stride" in layout else 1
         tests, address = view.probes
         exchange = getattr(kind, "__dlpack_c_exchange_api__", None)
-        if _dlpack_type(view.dtype) and _native.can_exchange(exchange):
+        if _dlpack_type(view.dtype) and native.can_exchange(exchange):
             tests = {path: value for path, value in tests.items() if path not in _EXCHANGED}
             letter, reader = "X", exchange
         else:
-            letter, reader = "A", _getter(kind, address)
-        probes = tuple(item for path in tests for item in (_getter(kind, path), tests[path]))
+            letter, reader = "A", _getter(view, address)
+        probes = tuple(item for path in tests for item in (_getter(view, path), tests[path]))
         return letter, kind, size, reader, probes, _dlpack_type(view.dtype), align, stride
     letter = values.code(layout) or "Q"
     if kind is type(None):
@@ -59,11 +56,12 @@ def _argument(layout: dict[str, Any], kind: type, view: arrays.View | None) -> t
     return letter, kind, size, encode, (), 0, 1, 1
 
 
-def plan(function: Function, recipe: fast.Recipe) -> object:
-    device, driver = function.device, function.device.driver
-    amd = driver.vendor == "amd"
-    calls = ("ModuleLaunchKernel" if amd else "LaunchKernel", "CtxGetCurrent")
-    launch, current = (ctypes.cast(driver.function(name), ctypes.c_void_p).value for name in calls)
+def plan(recipe: fast.Recipe) -> tuple[Any, ...]:
+    """As the C file's add_plan reads it."""
+    function = recipe.function
+    device, amd = function.device, function.device.driver.vendor == "amd"
+    calls = map(device.driver.function, ("ModuleLaunchKernel" if amd else "LaunchKernel", "CtxGetCurrent"))
+    launch, current = (ctypes.c_void_p.from_address(ctypes.addressof(call)).value for call in calls)
     arguments = tuple(_argument(*item) for item in recipe.items)
-    target = (launch, current, function.handle, device.token, device.index, function.max_threads, amd)
-    return _native.plan((function, recipe.stream, arguments, *target))
+    target = (launch, current, function.handle, device.index, function.max_threads, amd)
+    return function, recipe.stream, recipe.shape_type, arguments, *target
