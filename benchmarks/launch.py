@@ -68,16 +68,31 @@ def launchers(x: torch.Tensor, y: torch.Tensor) -> dict:
     program = core.Program(plain_c, "c++", core.ProgramOptions(arch=f"sm_{device.arch}"))
     declaration = "void launch(int64_t, int64_t, int64_t, double, at::Tensor, at::Tensor);"
     scope = {
-        **{"python": python, "native": native, "x": x, "y": y, "n": N, "a": 1.0, "b": 256},
-        **{"cx": cupy.asarray(x), "cy": cupy.asarray(y), "px": x.data_ptr(), "py": y.data_ptr()},
-        **{"n32": cupy.int32(N), "a32": cupy.float32(1), "raw": cupy.RawKernel(plain_c, "saxpy")},
+        "python": python,
+        "native": native,
+        "x": x,
+        "y": y,
+        "n": N,
+        "a": 1.0,
+        "b": 256,
+        "cx": cupy.asarray(x),
+        "cy": cupy.asarray(y),
+        "px": x.data_ptr(),
+        "py": y.data_ptr(),
+        "n32": cupy.int32(N),
+        "a32": cupy.float32(1),
+        "raw": cupy.RawKernel(plain_c, "saxpy"),
         "core_launch": core.launch,
         "stream": device.default_stream,
         "config": core.LaunchConfig(grid=1, block=256),
         "core_kernel": program.compile("cubin").get_kernel("saxpy"),
         "triton_saxpy": triton_saxpy,
-        "tvm": tvm_ffi.cpp.load_inline("peer", cuda_sources=SAXPY + TVM_FFI, functions="launch").launch,
-        "extension": cpp_extension.load_inline("peer", declaration, SAXPY + TORCH_EXTENSION, functions="launch"),
+        "tvm": tvm_ffi.cpp.load_inline(
+            "peer", cuda_sources=SAXPY + TVM_FFI, functions="launch"
+        ).launch,
+        "extension": cpp_extension.load_inline(
+            "peer", declaration, SAXPY + TORCH_EXTENSION, functions="launch"
+        ),
     }
     statements = {
         "native, PyTorch": "native.saxpy[g, b](n, a, x, y)",
@@ -101,7 +116,9 @@ def launchers(x: torch.Tensor, y: torch.Tensor) -> dict:
         loop(*fixed, count, *data)
         return time.perf_counter() - start
 
-    timers = {name: timeit.Timer(text, "g = 1", globals=scope).timeit for name, text in statements.items()}
+    timers = {
+        name: timeit.Timer(text, "g = 1", globals=scope).timeit for name, text in statements.items()
+    }
     return {"bare C loop": bare, **timers}
 
 
@@ -126,7 +143,9 @@ def main() -> None:
     print(f"{torch.cuda.get_device_name()}: microseconds, ratio to bare C, quartiles")
     for name in sorted(median, key=median.get):
         low, _, high = statistics.quantiles(samples[name])
-        print(f"  {name:18} {median[name]:6.2f} {median[name] / median['bare C loop']:5.2f}  {low:.2f}-{high:.2f}")
+        print(
+            f"  {name:18} {median[name]:6.2f} {median[name] / median['bare C loop']:5.2f}  {low:.2f}-{high:.2f}"
+        )
     peers = ["tvm-ffi", "cuda.core", "CuPy RawKernel", "PyTorch extension", "Triton"]
     for ours, theirs, limit in (
         ("native, PyTorch", "bare C loop", 1.25),

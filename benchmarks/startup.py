@@ -24,8 +24,10 @@ IMPORTS = {
     "1,000 kernels": "from bench_thousand import kernels",
 }
 FIRST_RESULTS = {
-    "python launcher": "from bench_python import kernels; kernels.saxpy[1, 256](256, 2.0, x, y)" + CHECK,
-    "native launcher": "from bench_native import kernels; kernels.saxpy[1, 256](256, 2.0, x, y)" + CHECK,
+    "python launcher": "from bench_python import kernels; kernels.saxpy[1, 256](256, 2.0, x, y)"
+    + CHECK,
+    "native launcher": "from bench_native import kernels; kernels.saxpy[1, 256](256, 2.0, x, y)"
+    + CHECK,
     "CuPy, warm cache": f"cupy.RawKernel({PLAIN_C!r}, 'saxpy')"
     "((1,), (256,), (cupy.int32(256), cupy.float32(2), x, y))" + CHECK,
 }
@@ -39,7 +41,9 @@ def medians(statements: dict[str, str], setup: str, rounds: int) -> dict[str, fl
         return float(subprocess.check_output([sys.executable, "-c", code], env=env))
 
     # The first round fills the caches, and is dropped.
-    samples = [[once(statement) for statement in statements.values()] for _ in range(rounds + 1)][1:]
+    samples = [[once(statement) for statement in statements.values()] for _ in range(rounds + 1)][
+        1:
+    ]
     found = dict(zip(statements, map(statistics.median, zip(*samples, strict=True)), strict=True))
     for name, value in found.items():
         print(f"  {name:20} {value:7.2f} ms")

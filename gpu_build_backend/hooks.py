@@ -16,15 +16,16 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 from gpu_build_backend.config import load, overrides
 from gpu_build_backend.config.model import Project
 from gpu_build_backend.config.overrides import Settings
-from gpu_build_backend.dist import editable, inner, sdist, wheel
+from gpu_build_backend.dist import editable, inner, sdist, setuptools_quirks, wheel
 from gpu_build_backend.errors import BuildError, warn
-from gpu_build_backend.inputs import Inputs
+from gpu_build_backend.inputs import HEADERS, SUFFIXES, Inputs
 
 if TYPE_CHECKING:
     from gpu_build_backend.pipeline import Build
 
 INDEX_LIMIT = 100_000_000
-_P, _R = ParamSpec("_P"), TypeVar("_R")
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 
 
 def _hook(function: Callable[_P, _R]) -> Callable[_P, _R]:
@@ -53,7 +54,15 @@ def inner_offers(hook: str) -> bool:
 
 def _inner_requires(project: Project, kind: str, settings: Settings) -> list[str]:
     hook = getattr(inner.load(project.backend), f"get_requires_for_build_{kind}", None)
-    return list(hook(overrides.for_inner_backend(settings))) if hook else []
+    with _around_inner(project), setuptools_quirks.no_new_egg_info(project.root):
+        return list(hook(overrides.for_inner_backend(settings))) if hook else []
+
+
+def _around_inner(project: Project) -> contextlib.AbstractContextManager[None]:
+    if not project.backend.startswith("setuptools."):
+        return contextlib.nullcontext()
+    packages = [module.name.split(".")[0] for module in project.modules]
+    return setuptools_quirks.not_packages(project.root, (*SUFFIXES, *HEADERS), packages)
 
 
 def _requires(kind: str, settings: Settings) -> list[str]:
@@ -81,14 +90,21 @@ def get_requires_for_build_sdist(config_settings: Settings = None) -> list[str]:
 def _call_inner(project: Project, hook: str, folder: str, settings: Settings, *rest: Any) -> str:
     backend = inner.load(project.backend)
     if not hasattr(backend, hook):
-        raise BuildError(f"the backend {project.backend} has no {hook}. Upgrade it, or use another.")
-    return str(getattr(backend, hook)(folder, overrides.for_inner_backend(settings), *rest))
+        raise BuildError(
+            f"the backend {project.backend} has no {hook}. Upgrade it, or use another."
+        )
+    with _around_inner(project):
+        return str(getattr(backend, hook)(folder, overrides.for_inner_backend(settings), *rest))
 
 
 @_hook
-def prepare_metadata_for_build_wheel(metadata_directory: str, config_settings: Settings = None) -> str:
+def prepare_metadata_for_build_wheel(
+    metadata_directory: str, config_settings: Settings = None
+) -> str:
     project = load.load(Path.cwd(), config_settings)
-    return _call_inner(project, "prepare_metadata_for_build_wheel", metadata_directory, config_settings)
+    return _call_inner(
+        project, "prepare_metadata_for_build_wheel", metadata_directory, config_settings
+    )
 
 
 @_hook
@@ -146,7 +162,9 @@ def _python_files_near(project: Project) -> Iterator[str]:
     for base in (project.root, project.root / "src"):
         for module in project.modules:
             path = module.name.replace(".", "/")
-            yield from (name for name in (f"{path}.py", f"{path}/__init__.py") if (base / name).exists())
+            yield from (
+                name for name in (f"{path}.py", f"{path}/__init__.py") if (base / name).exists()
+            )
 
 
 @contextlib.contextmanager

@@ -23,7 +23,7 @@ from gpu_build_backend.errors import BuildError
 
 SUFFIXES = (".cu", ".hip", ".ll", ".bc", ".rs", ".ptx", ".cubin", ".hsaco")
 _BINARY = (".bc", ".cubin", ".hsaco")
-_HEADERS = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl", ".def")
+HEADERS = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl", ".def")
 _COMMENT = re.compile(rb'("(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])\')|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _INCLUDE = re.compile(
     rb'(?:^[ \t]*#[ \t]*include(?:_next)?|__has_include\s*\()[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>|(\w))',
@@ -97,7 +97,10 @@ class Inputs:
         matches = [pattern] if literal else glob.glob(pattern, root_dir=self.root, recursive=True)
         names = [os.path.relpath(self.root / match, self.root) for match in matches]
         names = [name for name in names if os.path.isfile(self.root / name)]
-        if any(name.startswith("../") for name in [*names, os.path.relpath(self.root / pattern, self.root)]):
+        if any(
+            name.startswith("../")
+            for name in [*names, os.path.relpath(self.root / pattern, self.root)]
+        ):
             raise BuildError(
                 f"the source {pattern!r} is outside the project, so an sdist could not hold it. "
                 f"Move it under {self.root}."
@@ -153,7 +156,9 @@ class Inputs:
                 folders = beside | self._folders if quoted else self._folders
                 yield from self._resolve(os.fsdecode(quoted or angled), folders, reach)
 
-    def _resolve(self, header: str, folders: dict[str, Path], reach: Reach) -> list[tuple[str, Path]]:
+    def _resolve(
+        self, header: str, folders: dict[str, Path], reach: Reach
+    ) -> list[tuple[str, Path]]:
         found = []
         for name, folder in folders.items():
             if os.path.isfile(folder / header):
@@ -170,12 +175,16 @@ class Inputs:
         """For `#include MACRO`: every header in sight, and every file that a macro spells."""
         spelled = " ".join([*self.module.defines.values(), *self.module.cuda_flags])
         macros = re.findall(rb"#\s*define(.*)", b"\n".join([*reach.files.values(), text]))
-        for header in re.findall(r'["<]([^"<>\n\0]+)[">]', spelled + os.fsdecode(b"\n".join(macros))):
+        for header in re.findall(
+            r'["<]([^"<>\n\0]+)[">]', spelled + os.fsdecode(b"\n".join(macros))
+        ):
             yield from self._resolve(header, folders, Reach())
         for name, folder in folders.items():
             for parent, children, files in os.walk(folder):
-                children[:] = [child for child in children if _may_hold_headers(Path(parent, child))]
-                for path in (Path(parent, file) for file in files if file.endswith(_HEADERS)):
+                children[:] = [
+                    child for child in children if _may_hold_headers(Path(parent, child))
+                ]
+                for path in (Path(parent, file) for file in files if file.endswith(HEADERS)):
                     yield posixpath.normpath(f"{name}/{path.relative_to(folder)}"), path
 
     def _rust_files(self, name: str, path: Path, text: bytes) -> Iterator[tuple[str, Path]]:
@@ -227,7 +236,9 @@ def _in_package(package: str, inside: str) -> Path:
         if os.path.isdir(base / inside):
             return base / inside
     if present:
-        raise BuildError(f"include-dirs: package {package} ({present[0]}) has no folder {inside!r}.")
+        raise BuildError(
+            f"include-dirs: package {package} ({present[0]}) has no folder {inside!r}."
+        )
     raise BuildError(
         f"include-dirs: package {package} is not installed. Add it to build-system.requires."
     )

@@ -49,7 +49,8 @@ def build(project: Project) -> Build:
     plans, jobs = _plan(project)
     threads = project.run.jobs or pool.default_jobs()
     results = iter(_results(project, jobs, threads))
-    modules, c_headers = [], {}
+    modules: list[files.Built] = []
+    c_headers: dict[str, bytes] = {}
     for each in plans:
         done = [(job, next(results)) for job in each.jobs]
         if folder := project.run.keep_intermediates:
@@ -57,7 +58,9 @@ def build(project: Project) -> Build:
                 write_tree(folder / each.module.name / job.label, result.files)
         manifest, data = assemble.assemble(each.module, done)
         images = packs.pack(manifest, data, project.run.cache, threads)
-        modules.append(files.Built(manifest, images, each.module.load == "import", each.module.program))
+        modules.append(
+            files.Built(manifest, images, each.module.load == "import", each.module.program)
+        )
         if each.module.c_header:
             c_headers |= c_header.generate(each.module.c_header, manifest, data)
         say(report.sizes(manifest))

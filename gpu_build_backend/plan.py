@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from gpu_build_backend import targets
 from gpu_build_backend.binary import ptx
@@ -67,20 +68,16 @@ def plan(project: Project, module: Module) -> Plan:
 
 
 def _options(project: Project, module: Module, inputs: Inputs, cuda: str) -> Options:
-    same_name = {
+    same_name: dict[str, Any] = {
         name: getattr(module, name) for name in Options.__struct_fields__ if hasattr(module, name)
     }
-    return Options(
-        **same_name
-        | {
-            "system": project.toolchain == "system",
-            "cuda": cuda,
-            "include_dirs": inputs.include_dirs,
-            "defines": tuple(f"{name}={value}" for name, value in module.defines.items()),
-            "rpc": module.rpc or module.program,
-            "keep": project.run.keep_intermediates is not None,
-        }
-    )
+    same_name |= {
+        "include_dirs": inputs.include_dirs,
+        "defines": tuple(f"{name}={value}" for name, value in module.defines.items()),
+        "rpc": module.rpc or module.program,
+    }
+    keep = project.run.keep_intermediates is not None
+    return Options(system=project.toolchain == "system", cuda=cuda, keep=keep, **same_name)
 
 
 def _targets(
@@ -102,7 +99,9 @@ def _targets(
     if module.jit and nvidia and not any(map(targets.is_ptx, nvidia)):
         # A narrowed source may need its own target's features.
         oldest = nvidia[0] if set(source.targets) - {"nvidia", "amd"} else "sm_75"
-        return targets.in_order([*found, targets.as_ptx(min(oldest, *nvidia, key=targets.sm_number))])
+        return targets.in_order(
+            [*found, targets.as_ptx(min(oldest, *nvidia, key=targets.sm_number))]
+        )
     return found
 
 
@@ -129,7 +128,9 @@ def _batches(
             number = targets.sm_number(target)
             # From sm_100 on the front end has a newer optimiser, so its PTX differs.
             alone = separate or number < 70 or target[-1] in "af"
-            batches.setdefault(targets.as_cubin(target) if alone else number >= 100, []).append(target)
+            batches.setdefault(targets.as_cubin(target) if alone else number >= 100, []).append(
+                target
+            )
         for index, batch in enumerate(batches.values()):
             yield compiler, tuple(batch), asks or index == 0
         yield from (("clang", (target,), True) for target in amd)

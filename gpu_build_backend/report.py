@@ -10,11 +10,15 @@ from gpu_build_backend.manifest import Kernel, Manifest
 
 def table(rows: Sequence[Sequence[object]]) -> str:
     """The first row is the heading. Numbers are set to the right."""
-    cells = [[f"{c:,}" if type(c) is int else "-" if c is None else str(c) for c in row] for row in rows]
+    cells = [
+        [f"{c:,}" if type(c) is int else "-" if c is None else str(c) for c in row] for row in rows
+    ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     numeric = [any(type(cell) is int for cell in column) for column in zip(*rows, strict=True)]
     lines = [
-        "  ".join(c.rjust(w) if n else c.ljust(w) for c, w, n in zip(row, widths, numeric, strict=True))
+        "  ".join(
+            c.rjust(w) if n else c.ljust(w) for c, w, n in zip(row, widths, numeric, strict=True)
+        )
         for row in cells
     ]
     return "\n".join(f"  {line}".rstrip() for line in lines)

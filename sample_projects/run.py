@@ -15,7 +15,9 @@ SAMPLES = Path(__file__).resolve().parent
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", choices=sorted(p.parent.name for p in SAMPLES.glob("*/pyproject.toml")))
+    parser.add_argument(
+        "name", choices=sorted(p.parent.name for p in SAMPLES.glob("*/pyproject.toml"))
+    )
     parser.add_argument("--venv", type=Path, default=SAMPLES.parent / ".venv")
     options = parser.parse_args()
     python = options.venv / "bin/python"
@@ -23,7 +25,9 @@ def main() -> int:
         venv.create(options.venv, with_pip=True)
 
     def pip(*arguments: str | Path) -> None:
-        if subprocess.run([python, "-m", "pip", "--disable-pip-version-check", *arguments]).returncode:
+        if subprocess.run(
+            [python, "-m", "pip", "--disable-pip-version-check", *arguments]
+        ).returncode:
             raise SystemExit(1)
 
     with tempfile.TemporaryDirectory() as scratch:

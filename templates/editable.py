@@ -27,7 +27,9 @@ class Finder:
         from importlib.util import spec_from_file_location
 
         self.folder = self.folder or current_folder()
-        return spec_from_file_location(name, os.path.join(self.folder, *name.split("."), "__init__.py"))
+        return spec_from_file_location(
+            name, os.path.join(self.folder, *name.split("."), "__init__.py")
+        )
 
 
 class Parents(Finder):

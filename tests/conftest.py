@@ -4,10 +4,14 @@ import importlib
 import os
 import shutil
 import sys
+import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-from support import projects, wheels
+from support import fake, projects, wheels
+
+fakes = []
 
 
 def has_gpu():
@@ -46,7 +50,9 @@ def own_settings(shared):
         for name in list(os.environ):
             if name.startswith(("GPU_BUILD_", "MAX_JOBS", "SOURCE_DATE")) and "_TEST_" not in name:
                 patch.delenv(name)
-        patch.setenv("GPU_BUILD_CACHE_DIR", os.environ.get("GPU_BUILD_TEST_CACHE", str(shared / "cache")))
+        patch.setenv(
+            "GPU_BUILD_CACHE_DIR", os.environ.get("GPU_BUILD_TEST_CACHE", str(shared / "cache"))
+        )
         yield
 
 
@@ -72,7 +78,9 @@ def once(shared):
 def wheel(once):
     def get(name):
         folder = os.environ.get("GPU_BUILD_TEST_WHEELS")
-        folder = Path(folder) if folder else once(f"wheel-{name}", lambda out: wheels.build(name, out))
+        folder = (
+            Path(folder) if folder else once(f"wheel-{name}", lambda out: wheels.build(name, out))
+        )
         (found,) = folder.glob(f"{name}-*.whl")
         return found
 
@@ -103,3 +111,91 @@ def load(site, monkeypatch):
 @pytest.fixture(params=["by_python", "by_native"])
 def launcher(request):
     return request.param
+
+
+@pytest.fixture
+def compiled(tmp_path):
+    """Compiles a project in this process, without a wheel around it, and gives its one module."""
+    from gpu_build_backend import pipeline
+    from gpu_build_backend.config import load
+
+    def get(*args, settings=None, **named):
+        folder = projects.make(Path(tempfile.mkdtemp(dir=tmp_path)), *args, **named)
+        return unpacked(pipeline.build(load.load(folder, settings)))
+
+    def unpacked(build):
+        from gpu_build_backend.cli.subjects import Module
+
+        module = Module(build.modules[0].manifest, build.modules[0].images)
+        images = {image.target: image for image in module.manifest.images}
+        return SimpleNamespace(
+            manifest=module.manifest,
+            kernels=module.manifest.kernels,
+            images=images,
+            data=lambda target: module.data(images[target]),
+            install=lambda: projects.write(
+                Path(tempfile.mkdtemp(dir=tmp_path)), build.files("demo")
+            ),
+        )
+
+    return get
+
+
+@pytest.fixture
+def refused(compiled):
+    """The message with which a project is refused."""
+    from gpu_build_backend.errors import BuildError
+
+    def get(*args, **named):
+        with pytest.raises(BuildError) as caught:
+            compiled(*args, **named)
+        return str(caught.value)
+
+    return get
+
+
+@pytest.fixture
+def attach(once, monkeypatch):
+    """Gives a freshly imported module a fake driver with devices of these architectures."""
+
+    def get(module, *archs):
+        vendor = "amd" if archs and archs[0].startswith("gfx") else "nvidia"
+        path = (
+            once(f"fake-{vendor}", lambda out: fake.compile_library(vendor, out / "fake.so"))
+            / "fake.so"
+        )
+        driver = importlib.import_module(f"{type(module.gpu).__module__}.driver")
+        monkeypatch.setattr(
+            driver, "places", lambda asked: [str(path) if asked == vendor else "absent.so"]
+        )
+        # Never freed: a finaliser may call it long after the test.
+        fakes.append(fake.Fake(vendor, path, archs))
+        return fakes[-1]
+
+    return get
+
+
+@pytest.fixture(scope="session")
+def backend(once):
+    """The backend as a wheel and as a git repository, both outside the checkout."""
+
+    def fill(out):
+        checkout = out / "checkout"
+        for name in ("gpu_build_backend", "templates"):
+            shutil.copytree(
+                projects.ROOT / name, checkout / name, ignore=shutil.ignore_patterns("__pycache__")
+            )
+        projects.write(
+            checkout,
+            {name: projects.ROOT / name for name in ("pyproject.toml", "README.md", "LICENSE")},
+        )
+        for command in (
+            "init",
+            "add .",
+            "-c user.name=test -c user.email=test@localhost commit -m test",
+        ):
+            projects.run("git", *command.split(), cwd=checkout)
+        projects.run(sys.executable, "-m", "build", "--no-isolation", "--outdir", out, checkout)
+
+    out = once("backend", fill)
+    return {"wheel": next(out.glob("*.whl")).as_uri(), "git": f"git+{(out / 'checkout').as_uri()}"}

@@ -13,11 +13,13 @@ from gpu_build_backend.manifest import Entry
 _PARAM, _LARGE_PARAM, _REGISTERS, _FRAME = 0x17, 0x45, 0x2F, 0x11
 _RESERVED_SHARED = 1024  # the driver's own share, which the section includes from sm_90 on
 _ENTRY_FLAG = 0x10
+_VARIABLES = (".nv.global", ".nv.global.init", ".nv.constant3")
 
 
 def read(data: bytes, name: str) -> Binary:
     with elf.opened(data, name, elf.EM_CUDA) as file:
-        sections = {section.name: section for section in file.iter_sections()}
+        listed = list(file.iter_sections())
+        sections = {section.name: section for section in listed}
         flags, old_abi = file["e_flags"], data[7] == 0x33
         sm = flags & 0xFF if old_abi else flags >> 8 & 0xFF
 
@@ -30,7 +32,7 @@ def read(data: bytes, name: str) -> Binary:
             for attribute, payload in records(".nv.info")
             if attribute in (_REGISTERS, _FRAME)
         }
-        names = list(sections)
+        homes = [index for index, each in enumerate(listed) if each.name in _VARIABLES]
         table = elf.section_bytes(data, sections[".symtab"])
         kernels, variables = {}, {}
         for index, symbol in enumerate(sections[".symtab"].iter_symbols()):
@@ -47,9 +49,8 @@ def read(data: bytes, name: str) -> Binary:
                     stack=usage.get((_FRAME, index)),
                     shared=max(shared - _RESERVED_SHARED, 0) if sm >= 90 else shared,
                 )
-            elif kind == "STT_OBJECT" and isinstance(home, int) and home < len(names):
-                if re.fullmatch(r"\.nv\.(global(\.init)?|constant3)", names[home]):
-                    variables[symbol.name] = symbol["st_size"]
+            elif kind == "STT_OBJECT" and home in homes:
+                variables[symbol.name] = symbol["st_size"]
 
         note = sections.get(".note.nv.tkinfo")
         tools = elf.section_bytes(data, note) if note is not None else b""

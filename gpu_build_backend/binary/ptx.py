@@ -27,7 +27,8 @@ def read(data: bytes, name: str) -> Binary:
     target = re.search(r"\.target\s+sm_(\d{2,3}[af]?)", text)
     if not version or not target:
         raise BuildError(f"{name} is not PTX: it has no .version and .target lines.")
-    kernels, hints = {}, {}
+    kernels: dict[str, Entry] = {}
+    hints: dict[str, list[Param]] = {}
     for symbol, params in _ENTRY.findall(text):
         entry, hints[symbol] = Entry(symbol, [], []), []
         end = 0
@@ -44,7 +45,9 @@ def read(data: bytes, name: str) -> Binary:
         if (found := _TYPE.search(kind))
     }
     major, minor = int(version[1]), int(version[2])
-    driver = (major + 4) * 1000 + 10 * (_RELEASE_OF_ISA_8.get(minor, minor) if major == 8 else minor)
+    driver = (major + 4) * 1000 + 10 * (
+        _RELEASE_OF_ISA_8.get(minor, minor) if major == 8 else minor
+    )
     return Binary("ptx", f"compute_{target[1]}", kernels, variables, driver, hints)
 
 

@@ -43,7 +43,9 @@ def _parser() -> argparse.ArgumentParser:
     each.add_argument("--stubs", action="store_true", help="write the .pyi files, for editors")
     each.add_argument("--headers", type=Path, metavar="FOLDER", help="write the C headers there")
     setting = "a config-setting, such as gpu-build.verbose=on"
-    each.add_argument("-C", dest="settings", action="append", default=[], metavar="KEY=VALUE", help=setting)
+    each.add_argument(
+        "-C", dest="settings", action="append", default=[], metavar="KEY=VALUE", help=setting
+    )
     each = command("inspect", "show kernels, images and the GPUs that they cover")
     each.add_argument("subject", help=subject)
     each.add_argument("--extract", type=Path, metavar="FOLDER", help="write the images there")

@@ -14,7 +14,9 @@ from gpu_build_backend.shim import stubs
 
 def run(options: argparse.Namespace) -> Report:
     settings = dict(text.partition("=")[::2] for text in options.settings)
-    settings = {"gpu-build." + key.removeprefix("gpu-build."): value for key, value in settings.items()}
+    settings = {
+        "gpu-build." + key.removeprefix("gpu-build."): value for key, value in settings.items()
+    }
     if options.targets:
         settings["gpu-build.targets"] = options.targets
     project = load.load(options.folder, settings)

@@ -37,12 +37,16 @@ def run(options: argparse.Namespace) -> Report:
         devices += found
     gets = _chooser(options.subject)
     described = [
-        {"index": each.index, "name": each.name, "arch": each.arch, "gets": gets(each)} for each in devices
+        {"index": each.index, "name": each.name, "arch": each.arch, "gets": gets(each)}
+        for each in devices
     ]
     data = {"packages": list(_packages()), "system": list(_system()), "drivers": drivers}
     titles = ("Compiler packages (a wheel build downloads its own)", "Installed tools", "Drivers")
     parts = [
-        f"{title}\n" + report.table([(r["name"], "found" if r["found"] else "missing", r["detail"]) for r in rows])
+        f"{title}\n"
+        + report.table(
+            [(r["name"], "found" if r["found"] else "missing", r["detail"]) for r in rows]
+        )
         for title, rows in zip(titles, data.values(), strict=True)
     ]
     lines = [
@@ -50,7 +54,10 @@ def run(options: argparse.Namespace) -> Report:
         for device, each in zip(devices, described, strict=True)
         for name, found in each["gets"].items()
     ]
-    return Report(data | {"devices": described}, "\n\n".join([*parts, "\n".join(["Devices", *(lines or ["  none"])])]))
+    return Report(
+        data | {"devices": described},
+        "\n\n".join([*parts, "\n".join(["Devices", *(lines or ["  none"])])]),
+    )
 
 
 def _row(name: str, found: bool, detail: str) -> dict[str, Any]:
@@ -59,9 +66,17 @@ def _row(name: str, found: bool, detail: str) -> dict[str, Any]:
 
 def _packages() -> Iterator[dict[str, Any]]:
     cuda = [package for release in packages.CUDA.values() for package in release.values()]
-    for package in (*cuda, packages.ZIG, packages.HIP_HEADER, packages.DEVICE_LIBRARIES, packages.LLVMLITE):
+    for package in (
+        *cuda,
+        packages.ZIG,
+        packages.HIP_HEADER,
+        packages.DEVICE_LIBRARIES,
+        packages.LLVMLITE,
+    ):
         found = package.installed()
-        yield _row(package.identity(), found, str(package.locate()) if found else "not in this environment")
+        yield _row(
+            package.identity(), found, str(package.locate()) if found else "not in this environment"
+        )
 
 
 def _system() -> Iterator[dict[str, Any]]:
@@ -77,14 +92,18 @@ def _chooser(subject: str | None) -> Callable[[Any], dict[str, list[str]]]:
     if subject:
         manifests = [module.manifest for module in subjects.load(subject).modules]
         return lambda device: {
-            each.module: coverage.chosen(each, device.arch, device.driver.version)[0] for each in manifests
+            each.module: coverage.chosen(each, device.arch, device.driver.version)[0]
+            for each in manifests
         }
     try:
-        wanted = {module.name: targets.parse(module.targets) for module in load.load(Path()).modules}
+        wanted = {
+            module.name: targets.parse(module.targets) for module in load.load(Path()).modules
+        }
     except BuildError:
         wanted = {'a module for ["nvidia", "amd"]': targets.parse("nvidia amd")}
 
     def best(names: tuple[str, ...], arch: str) -> list[str]:
-        return [name for _, name in sorted((r, n) for n in names if (r := images.rank(n, arch)))[-1:]]
+        fitting = [name for name in names if images.rank(name, arch)]
+        return sorted(fitting, key=lambda name: images.rank(name, arch) or ())[-1:]
 
     return lambda device: {name: best(names, device.arch) for name, names in wanted.items()}

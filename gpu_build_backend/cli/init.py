@@ -53,7 +53,9 @@ def _names(text: str) -> tuple[str, str]:
 def _advise(folder: Path) -> Report:
     """The user's own file is never rewritten."""
     document = load.read_pyproject(folder) if (folder / "pyproject.toml").exists() else {}
-    system, about = (load.as_table(document.get(key, {}), key) for key in ("build-system", "project"))
+    system, about = (
+        load.as_table(document.get(key, {}), key) for key in ("build-system", "project")
+    )
     backend = system.get("build-backend", "setuptools.build_meta")
     if backend == "gpu_build_backend":
         return Report({"lines": ""}, f"{folder / 'pyproject.toml'} uses gpu-build-backend already.")

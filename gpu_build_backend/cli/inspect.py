@@ -17,8 +17,13 @@ from gpu_build_backend.manifest import Manifest
 
 def run(options: argparse.Namespace) -> Report:
     modules = subjects.load(options.subject).modules
-    written = [p for each in modules for p in _extract(each, options.extract)] if options.extract else []
-    data = {"modules": [summary(each.manifest) for each in modules], "extracted": list(map(str, written))}
+    written = (
+        [p for each in modules for p in _extract(each, options.extract)] if options.extract else []
+    )
+    data = {
+        "modules": [summary(each.manifest) for each in modules],
+        "extracted": list(map(str, written)),
+    }
     parts = [_text(each.manifest) for each in modules]
     parts += [f"Wrote {len(written)} images to {options.extract}"] * bool(written)
     return Report(data, "\n\n".join(parts))
@@ -32,13 +37,22 @@ def summary(manifest: Manifest) -> dict[str, Any]:
             name: {
                 "signature": report.signature(name, kernel),
                 "param_count": kernel.param_count,
-                "params": [{"name": p.name, "type": p.type, "size": p.layout.size} for p in kernel.params],
+                "params": [
+                    {"name": p.name, "type": p.type, "size": p.layout.size} for p in kernel.params
+                ],
             }
             for name, kernel in manifest.kernels.items()
         },
         "images": [
-            {key: getattr(image, key) for key in ("source", "target", "kind", "size", "sha256", "toolchain")}
-            | {"kernels": {name: msgspec.structs.asdict(each) for name, each in image.kernels.items()}}
+            {
+                key: getattr(image, key)
+                for key in ("source", "target", "kind", "size", "sha256", "toolchain")
+            }
+            | {
+                "kernels": {
+                    name: msgspec.structs.asdict(each) for name, each in image.kernels.items()
+                }
+            }
             for image in manifest.images
         ],
         "bytes_by_target": report.bytes_by_target(manifest),
@@ -60,11 +74,13 @@ def _text(manifest: Manifest) -> str:
 
 
 def _extract(module: subjects.Module, folder: Path) -> list[Path]:
-    written = []
+    written: list[Path] = []
     for image in module.manifest.images:
         suffix = "bc" if image.kind == "bitcode" else image.kind
         # One plain file name, whatever the manifest says.
-        stem = re.sub(r"[^\w+.-]", "_", f"{module.manifest.module}-{image.source}-{image.target}", flags=re.A)
+        stem = re.sub(
+            r"[^\w+.-]", "_", f"{module.manifest.module}-{image.source}-{image.target}", flags=re.A
+        )
         path = folder / f"{stem.lstrip('.-')[-200:]}.{suffix}"
         if path in written:
             path = path.with_suffix(f".{len(written)}.{suffix}")

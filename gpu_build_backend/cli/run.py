@@ -28,7 +28,11 @@ def run(options: argparse.Namespace) -> Report:
     devices, reasons = shim.survey()
     if not devices:
         raise BuildError(f"{file} needs a GPU: {'; '.join(reasons)}.")
-    module = {"sources": glob.escape(file.name), "targets": devices[0].arch.split(":")[0], "program": True}
+    module = {
+        "sources": glob.escape(file.name),
+        "targets": devices[0].arch.split(":")[0],
+        "program": True,
+    }
     table = {"modules": {"gpu_program": module}, **installed_toolchain(devices[0].arch)}
     project = load.from_table(file.parent, table)
     with contextlib.redirect_stderr(io.StringIO()):  # the program's output stands alone

@@ -22,7 +22,15 @@ from gpu_build_backend.manifest import Image, Manifest, Pack
 from gpu_build_backend.runtime import images, shim
 
 MAX_FILE_BYTES = 4 << 30
-_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError, KeyError)
+_ZIP_FAULTS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    ValueError,
+    RuntimeError,
+    OSError,
+    KeyError,
+)
 READERS: dict[str, Callable[[bytes, str], Binary]] = {
     "cubin": cubin.read,
     "hsaco": hsaco.read,
@@ -73,12 +81,19 @@ def _installed(name: str) -> list[Module]:
     if all(part.isidentifier() for part in name.split(".")):
         inside = name.replace(".", "/")
         for entry in map(Path, sys.path):
-            folders += [entry / inside, *(each / inside for each in entry.glob("_gpu_editable_*/files"))]
+            folders += [
+                entry / inside,
+                *(each / inside for each in entry.glob("_gpu_editable_*/files")),
+            ]
     for folder in filter(os.path.isdir, folders):
-        if found := sorted(p.parent for p in folder.rglob(shim.IMAGES) if p.with_name(shim.MANIFEST).exists()):
+        if found := sorted(
+            p.parent for p in folder.rglob(shim.IMAGES) if p.with_name(shim.MANIFEST).exists()
+        ):
             return [
                 Module(
-                    manifests.decode(_read(each / shim.MANIFEST, manifests.MAX_MANIFEST_BYTES), str(each)),
+                    manifests.decode(
+                        _read(each / shim.MANIFEST, manifests.MAX_MANIFEST_BYTES), str(each)
+                    ),
                     _read(each / shim.IMAGES, MAX_FILE_BYTES),
                 )
                 for each in found
@@ -112,7 +127,9 @@ def _wheel(path: Path, check_record: bool) -> Subject:
             ]
             faults = _record_faults(names, read) if check_record else []
     except (*_ZIP_FAULTS, csv.Error) as error:
-        raise BuildError(f"{path} is not a whole wheel ({error}). Fetch or build it again.") from None
+        raise BuildError(
+            f"{path} is not a whole wheel ({error}). Fetch or build it again."
+        ) from None
     if not modules:
         raise BuildError(f"{path} has no GPU kernels. Was it built with gpu-build-backend?")
     return Subject(modules, faults)

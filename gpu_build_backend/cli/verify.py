@@ -12,7 +12,9 @@ from gpu_build_backend.manifest import Image, Manifest
 
 
 def run(options: argparse.Namespace) -> Report:
-    required = [arch for word in targets.words(options.require) for arch in coverage.architectures(word)]
+    required = [
+        arch for word in targets.words(options.require) for arch in coverage.architectures(word)
+    ]
     subject = subjects.load(options.subject, check_record=True)
     faults = list(subject.faults)
     for module in subject.modules:
@@ -55,7 +57,9 @@ def _image_faults(manifest: Manifest, image: Image, data: bytes) -> Iterator[str
     if binary.kernels.keys() != {entry.symbol for entry in image.kernels.values()}:
         yield f"the image has the kernels {', '.join(binary.kernels)}"
     for name, entry in image.kernels.items():
-        for key in ("sizes", "offsets", "registers", "shared") if entry.symbol in binary.kernels else ():
+        for key in (
+            ("sizes", "offsets", "registers", "shared") if entry.symbol in binary.kernels else ()
+        ):
             recorded, actual = getattr(entry, key), getattr(binary.kernels[entry.symbol], key)
             if recorded != actual:
                 yield f"{name} has {key} {actual}, and the manifest says {recorded}"

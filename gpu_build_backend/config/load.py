@@ -53,7 +53,9 @@ def own_table(document: dict[str, Any]) -> dict[str, Any]:
     for near in difflib.get_close_matches("gpu-build", others, cutoff=0.8) + [
         name for name in others if name == "gpu-build-backend"
     ]:
-        raise BuildError(f"pyproject.toml has [tool.{others[near]}]. Did you mean [tool.gpu-build]?")
+        raise BuildError(
+            f"pyproject.toml has [tool.{others[near]}]. Did you mean [tool.gpu-build]?"
+        )
     if "gpu-build" not in tools:
         raise BuildError(f"pyproject.toml has no [tool.gpu-build] table. Add:\n\n{_EXAMPLE}")
     return as_table(tools["gpu-build"], "[tool.gpu-build]")
@@ -75,13 +77,13 @@ def from_table(root: Path, table: dict[str, Any], settings: overrides.Settings =
     if not modules:
         raise BuildError(f"[tool.gpu-build] declares no module. Add:\n\n{_EXAMPLE}")
     _check_together(modules)
-    if project.get("toolchain") != "system" and any(m.compiler == "nvcc" for m in modules):
-        # NVIDIA publishes nvcc as a wheel from CUDA 13 on.
-        if project.setdefault("cuda", "13") != "13":
-            raise BuildError(
-                'compiler = "nvcc" needs cuda = "13", or toolchain = "system" for an installed '
-                "CUDA 12, because CUDA 12's wheels have no nvcc."
-            )
+    # NVIDIA publishes nvcc as a wheel from CUDA 13 on.
+    nvcc_wheel = project.get("toolchain") != "system" and any(m.compiler == "nvcc" for m in modules)
+    if nvcc_wheel and project.setdefault("cuda", "13") != "13":
+        raise BuildError(
+            'compiler = "nvcc" needs cuda = "13", or toolchain = "system" for an installed '
+            "CUDA 12, because CUDA 12's wheels have no nvcc."
+        )
     return Project(root.absolute(), modules, overrides.run_settings(found), **project)
 
 
@@ -97,7 +99,7 @@ def as_table(value: object, where: str) -> dict[str, Any]:
 
 def _module_tables(value: object, prefix: str) -> dict[str, dict[str, Any]]:
     """A dotted name without quotes is nested tables to TOML, and means the same module."""
-    found = {}
+    found: dict[str, dict[str, Any]] = {}
     for name, each in as_table(value, "tool.gpu-build.modules").items():
         table = as_table(each, f"tool.gpu-build.modules.{prefix}{name}")
         nested = all(isinstance(v, dict) and key not in keys(Module) for key, v in table.items())

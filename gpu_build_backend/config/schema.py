@@ -25,7 +25,7 @@ def schema(tool: str = "gpu-build") -> Schema:
     }
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
-        "$id": "gpu-build.schema.json",
+        "$id": "urn:gpu-build-backend:settings",
         "title": f"[tool.{tool}]",
         **_table(Project, Module, modules=modules),
     }

@@ -18,12 +18,16 @@ def generate(name: str, manifest: Manifest, data: list[bytes]) -> dict[str, byte
         own = f"{prefix}_image_{index}"
         numbers = _rows(content)
         body = ",\n".join("0x" + row.replace(" ", ",0x") for row in numbers)
-        lines.append(f"static const unsigned char {own}[] __attribute__((aligned(16))) = {{\n{body}}};")
+        lines.append(
+            f"static const unsigned char {own}[] __attribute__((aligned(16))) = {{\n{body}}};"
+        )
         kernels = [
             f"{{{_string(kernel)}, {_string(entry.symbol)}, {len(entry.sizes)}}}, "
             for kernel, entry in image.kernels.items()
         ]
-        lines.append(f"static const gpu_build_kernel {own}_kernels[] = {{{''.join(kernels)}{{0, 0, 0}}}};")
+        lines.append(
+            f"static const gpu_build_kernel {own}_kernels[] = {{{''.join(kernels)}{{0, 0, 0}}}};"
+        )
         chip = image.target.split(":")[0]
         chips = " ".join(images.GENERICS.get(chip, [chip]))
         text = ", ".join(map(_string, (image.source, image.target, chips)))
@@ -43,5 +47,7 @@ def _rows(content: bytes) -> list[str]:
 def _string(text: str) -> str:
     """A C string literal, whatever the text holds."""
     plain = b"_-./:+ "
-    escaped = (chr(b) if bytes([b]).isalnum() or b in plain else f"\\{b:03o}" for b in text.encode())
+    escaped = (
+        chr(b) if bytes([b]).isalnum() or b in plain else f"\\{b:03o}" for b in text.encode()
+    )
     return f'"{"".join(escaped)}"'

@@ -37,7 +37,9 @@ def _call(kernel: Kernel) -> str:
 
 def _annotation(layout: Layout) -> str:
     if layout.values:
-        return "_t.SupportsIndex | _enum.Enum | _t.Literal[{}]".format(", ".join(map(repr, layout.values)))
+        return "_t.SupportsIndex | _enum.Enum | _t.Literal[{}]".format(
+            ", ".join(map(repr, layout.values))
+        )
     return {
         "int": "_t.SupportsIndex",
         "uint": "_t.SupportsIndex",

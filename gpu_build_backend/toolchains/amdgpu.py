@@ -28,6 +28,10 @@ def code_object_version(target: str) -> int:
     return 6 if "generic" in target else 5
 
 
+def lanes(target: str, options: Options) -> int:
+    return 64 if target.startswith("gfx9") or "-mwavefrontsize64" in options.hip_flags else 32
+
+
 def support_files(space: Workspace) -> str:
     """A folder with AMD's device header and device libraries."""
 
@@ -55,7 +59,7 @@ def control_constants(target: str, options: Options) -> str:
     chip = target.split(":")[0]
     parts = re.fullmatch(r"gfx(\d+)(\d)(\w)", images.GENERICS.get(chip, [chip])[0])
     assert parts
-    wide = parts[1] == "9" or "-mwavefrontsize64" in options.hip_flags
+    wide = lanes(target, options) == 64
     constants = {
         "ISA_version": f"i32 {int(parts[1]) * 1000 + int(parts[2]) * 100 + int(parts[3], 16)}",
         "ABI_version": f"i32 {code_object_version(target) * 100}",

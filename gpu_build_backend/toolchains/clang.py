@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from pathlib import Path
 
@@ -94,7 +95,10 @@ def _front_end(space: Workspace, source: str, index: int) -> str:
     options, output = space.options, f".out/{index}.ll"
     support = amdgpu.support_files(space)
     forwards = space.link("cuda", space.shared_files("amd-headers", stand_ins.for_amd, False))
-    libraries = [*(f"{support}/{name}" for name in amdgpu.LIBRARIES), _control_library(space)]
+    libraries: list[str | Path] = [
+        *(f"{support}/{name}" for name in amdgpu.LIBRARIES),
+        _control_library(space),
+    ]
     command = [
         *_common_flags(space),
         *("-x", "hip", "--cuda-device-only", "--no-gpu-bundle-output", "-nogpuinc"),
@@ -102,15 +106,18 @@ def _front_end(space: Workspace, source: str, index: int) -> str:
         f"-std=c++{max(options.std, 14)}",
         *("-g", "-gdwarf-4", "-fstandalone-debug", "-fhip-kernel-arg-name", "-fuse-cuid=none"),
         *("-D__HIPCC_RTC__", "-D__HIP_NO_STD_DEFS__=0", "-Wno-c++11-narrowing", "-Wno-register"),
+        # Clang has dropped this macro, which ROCm 6's header and many HIP sources use.
+        f"-D__AMDGCN_WAVEFRONT_SIZE={amdgpu.lanes(space.job.targets[0], options)}",
         *["-DGPU_BUILD_CUDA_SOURCE"] * source.endswith(".cu"),
         *(f"-I{folder}" for folder in options.include_dirs),
         *(f"-isystem{folder}" for folder in (space.ours, forwards, support)),
         *_standard_headers(space),
         *("-include", "amd/prelude.h"),
         *["-include", "gpu_build/program.h", "-Werror=return-type"] * options.program,
-        *["-fgpu-rdc", "-U__HIP_CUID__", f"-cuid={index}"] * options.link,
+        *["-fgpu-rdc", f"-cuid={index}"] * options.link,
         # Unlike -ffast-math, CUDA's fast math keeps NaN and infinity.
-        *["-fgpu-flush-denormals-to-zero", "-fapprox-func", "-freciprocal-math"] * options.fast_math,
+        *["-fgpu-flush-denormals-to-zero", "-fapprox-func", "-freciprocal-math"]
+        * options.fast_math,
         *(flag for path in libraries for flag in _to_cc1("-mlink-builtin-bitcode", path)),
         *_to_cc1("-disable-llvm-passes"),
         *options.macros(),
@@ -162,7 +169,7 @@ def _back_end(space: Workspace, parts: list[str]) -> None:
     command = [*_common_flags(space), f"--target={amdgpu.TRIPLE}", f"-mcpu={target}", "-w"]
     flags = space.options.hip_flags
     command += [flag for flag in flags if re.match(r"-(m(?!llvm$)|O)", flag)]
-    command += [f for pair in zip(flags, flags[1:], strict=False) if pair[0] == "-mllvm" for f in pair]
+    command += [f for pair in itertools.pairwise(flags) if pair[0] == "-mllvm" for f in pair]
     for part in parts[1:]:
         unoptimised = _to_cc1("-disable-llvm-passes")
         space.run("clang", *command, *unoptimised, "-c", "-emit-llvm", part, "-o", f"{part}.bc")

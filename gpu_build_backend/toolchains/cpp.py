@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
+from gpu_build_backend.binary import symbols
 from gpu_build_backend.errors import BuildError
 from gpu_build_backend.toolchains.workspace import ToolError, Workspace
 
@@ -25,6 +27,15 @@ def append_instances(space: Workspace, attributes: str) -> None:
                 f'\n#line 1 "{_INSTANCE_FILE}"\n{attributes} __device__ void* {INSTANCE}{index}'
                 f" = (void*)({instance.expression});\n"
             )
+
+
+def check_extern_variables(space: Workspace, relocatable_ptx: Callable[[], bytes]) -> None:
+    """NVIDIA's compilers give a file its own copy of a variable that it only declares."""
+    if "treated as a static definition" in space.result.warnings:
+        undefined = rb"(?m)^\.extern \.(?:global|const) .* ([\w$]+)(?:\[\d*\])?;"
+        for symbol in re.findall(undefined, relocatable_ptx()):
+            name = "::".join(symbols.split(symbol.decode()).path)
+            raise space.failure("the compiler", f"Unresolved extern variable '{name}'")
 
 
 def explain(space: Workspace, error: ToolError, vendor_cure: str = "") -> BuildError:

@@ -27,7 +27,9 @@ def find(module: Any, text: str, source: str) -> list[str]:
     kernels = []
     for function in module.functions:
         attributes = b" ".join(function.attributes)
-        if function.is_declaration or not (function.name in marked or b'"gpu-kernel"' in attributes):
+        if function.is_declaration or not (
+            function.name in marked or b'"gpu-kernel"' in attributes
+        ):
             continue
         kind, name = function.global_value_type, function.name
         if not str(kind).startswith("void "):
@@ -70,11 +72,15 @@ def describe(module: Any, kernels: list[str], original: str, target_data: Any) -
         if not variable.is_declaration and not variable.name.startswith("llvm."):
             kind = variable.global_value_type
             const = bool(re.match(r"[^\[{]*\bconstant ", str(variable)))
-            found.globals[variable.name] = layouts.variable(str(kind), _layout(kind, target_data), const)
+            found.globals[variable.name] = layouts.variable(
+                str(kind), _layout(kind, target_data), const
+            )
     return found
 
 
-def _param(argument: Any, index: int, pointee: Layout | None, target_data: Any, kernel: str) -> Param:
+def _param(
+    argument: Any, index: int, pointee: Layout | None, target_data: Any, kernel: str
+) -> Param:
     name = argument.name if argument.name.isidentifier() else f"arg{index}"
     attributes, spelling = b" ".join(argument.attributes), str(argument.type)
     if re.search(rb"byval|byref", attributes) or re.search(r"addrspace\([35]\)", spelling):

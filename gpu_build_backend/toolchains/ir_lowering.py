@@ -63,7 +63,9 @@ def _globals_to_address_space_1(text: str) -> str:
         return f"addrspacecast (ptr addrspace(1) @{match[1]} to ptr)"
 
     text = re.sub(rf'(?<!")@({NAME})', use, text) if names else text
-    return re.sub(plain, lambda m: f"@{m[1]} = {m[2]}addrspace(1) {m[3]}" if m[1] in names else m[0], text)
+    return re.sub(
+        plain, lambda m: f"@{m[1]} = {m[2]}addrspace(1) {m[3]}" if m[1] in names else m[0], text
+    )
 
 
 def _allocas_to_private_memory(text: str) -> str:
@@ -154,8 +156,15 @@ def _math_wrapper(text: str, vendor: Vendor, name: str, lanes: int, scalar: str)
     body, result = [], "poison"
     for lane in range(lanes or 1):
         for n in range(count):
-            take = f"extractelement {kind} %a{n}, i32 {lane}" if lanes else f"bitcast {kind} %a{n} to {kind}"
-            body += [f"%e{n}.{lane} = {take}", f"%w{n}.{lane} = {widen} {scalar} %e{n}.{lane} to {wide}"]
+            take = (
+                f"extractelement {kind} %a{n}, i32 {lane}"
+                if lanes
+                else f"bitcast {kind} %a{n} to {kind}"
+            )
+            body += [
+                f"%e{n}.{lane} = {take}",
+                f"%w{n}.{lane} = {widen} {scalar} %e{n}.{lane} to {wide}",
+            ]
         arguments = ", ".join(f"{wide} %w{n}.{lane}" for n in range(count))
         body.append(f"%r{lane} = call {wide} @{library}({arguments})")
         body.append(f"%n{lane} = {narrow} {wide} %r{lane} to {scalar}")

@@ -45,6 +45,34 @@ def parse(space: Workspace, data: bytes) -> Any:
         raise _invalid(space, error) from None
 
 
+def link_what_is_used(space: Workspace, path: Path, libraries: list[Path]) -> bytes:
+    """The module with the parts of Rust's libraries that it calls."""
+    llvm, context = bindings(), bindings().create_context()
+    module = llvm.parse_bitcode(path.read_bytes(), context)
+    if any(
+        each.is_declaration and each.name.startswith(("_R", "_ZN")) for each in module.functions
+    ):
+        values = (*module.functions, *module.global_variables)
+        own = {each.name for each in values if not each.is_declaration}
+        for library in libraries:
+            module.link_in(llvm.parse_bitcode(library.read_bytes(), context))
+        _hide_all_but(module, own)
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_global_dead_code_eliminate_pass()
+        passes.run(module, _pass_builder(_machine(space, space.job.targets[0]), 0))
+    return bytes(module.as_bitcode())
+
+
+def _hide_all_but(module: Any, names: set[str]) -> None:
+    for value in (*module.functions, *module.global_variables):
+        if not value.is_declaration and value.name not in names and value.name[:5] != "llvm.":
+            value.linkage = "internal"
+
+
+def _pass_builder(machine: Any, level: int) -> Any:
+    return bindings().create_pass_builder(machine, bindings().create_pipeline_tuning_options(level))
+
+
 def _invalid(space: Workspace, error: Exception) -> BuildError:
     version = bindings().llvm_version_info[0]
     log = str(error).replace("<string>", space.job.label).strip()
@@ -86,7 +114,9 @@ def _machine(space: Workspace, target: str) -> Any:
     if vendor == "nvidia" and options.ptx_version:
         version = int(options.ptx_version.replace(".", ""))
         if version > _PTX_OF_CUDA[options.cuda] and not options.system:
-            raise BuildError(f"ptx-version {options.ptx_version} is newer than CUDA {options.cuda}.")
+            raise BuildError(
+                f"ptx-version {options.ptx_version} is newer than CUDA {options.cuda}."
+            )
         features.append(f"+ptx{version}")
     backend = bindings().Target.from_triple(ir_lowering.TRIPLES[vendor])
     level = 0 if options.debug else options.opt_level
@@ -112,13 +142,10 @@ def _optimised(space: Workspace, text: str, kernels: list[str], target: str) -> 
         module.verify()
     except RuntimeError as error:
         raise _invalid(space, error) from None
-    for value in (*module.functions, *module.global_variables):
-        public = value.name in kernels or value.name in own or value.name.startswith("llvm.")
-        if not value.is_declaration and not public:
-            value.linkage = "internal"
+    _hide_all_but(module, {*kernels, *own})
     # Even with no optimisation the unused library code has to go, for it may not compile.
     level = 0 if options.debug else options.opt_level
-    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(level))
+    builder = _pass_builder(machine, level)
     passes = builder.getModulePassManager()
     passes.add_global_dead_code_eliminate_pass()
     passes.run(module, builder)

@@ -24,7 +24,12 @@ def build(space: Workspace) -> Result:
             flags = ("-rdc=true", "-dlto", "-ltoir")
             text = nvjitlink.link(space, [_compile(space, name, *flags) for name in job.sources])
         else:
-            text = _compile(space, job.sources[0], "-ptx", *["-G"] * options.debug).decode("latin-1")
+            text = _compile(space, job.sources[0], "-ptx", *["-G"] * options.debug).decode(
+                "latin-1"
+            )
+            cpp.check_extern_variables(
+                space, lambda: _compile(space, job.sources[0], "-ptx", "-rdc=true")
+            )
         text = _portable(text)
         for index, symbol in _INSTANCE.findall(text):
             space.result.instances[job.instances[int(index)].name] = symbol

@@ -36,7 +36,7 @@ def link(space: Workspace, parts: list[bytes]) -> str:
 
     try:
         for source, part in zip(space.job.sources, parts, strict=True):
-            linker.add_data(handle, linker.InputType.LTOIR, part, len(part), source)
+            linker.add_data(handle, linker.InputType.ANY, part, len(part), source)
         linker.complete(handle)
         return fetch("linked_ptx")
     except linker.nvJitLinkError as error:

@@ -32,6 +32,7 @@ def build(space: Workspace) -> Result:
             text = nvjitlink.link(space, parts)
         else:
             text = _compile(space, job.sources[0], *["-G"] * options.debug).decode("latin-1")
+            cpp.check_extern_variables(space, lambda: _compile(space, job.sources[0], "-rdc=true"))
         ptxas.finish(space, ptxas.tidy(text, space.root), job.targets, "NVRTC")
         if job.describe:
             space.result.description = found = Description()

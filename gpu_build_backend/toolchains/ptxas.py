@@ -15,7 +15,7 @@ from gpu_build_backend.toolchains.job import Options, Output, Result
 from gpu_build_backend.toolchains.workspace import Workspace
 
 _LIBRARY_NAMESPACES = ("cuda", "thrust", "cub", "nv", "cooperative_groups")
-_LIBRARY_TABLES = ("precalc_xorwow", "mrg32k3aM", "__cr_lgamma_table")  # cuRAND's
+_LIBRARY_TABLES = ("__cccl", "precalc_xorwow", "mrg32k3aM", "__cr_lgamma_table")
 _SPILLS = re.compile(r"Function properties for (\S+)\s+\d+ bytes stack frame, (\d+) bytes spill")
 _EXTERN = re.compile(r"^\s*\.extern\s+\.func\s+(?:\([^)]*\)\s*)?([\w$]+)", re.MULTILINE)
 _DRIVER_FUNCTIONS = ("vprintf", "malloc", "free", "__assertfail", "__cuda_syscall", "cudaCG")
@@ -54,7 +54,7 @@ def tidy(text: str, root: Path) -> str:
     """Removes the build's paths and times, and the library constants that nothing uses."""
     text = re.sub(
         r'(\.file\s+\d+\s+")([^"]*)"[^\n]*',
-        lambda match: f'{match[1]}{_relative(match[2], root)}"',
+        lambda match: f'{match[1]}{_relative(match[2])}"',
         text,
     )
     # The folder is in the debug sections too, where no offset may move.
@@ -66,17 +66,21 @@ def tidy(text: str, root: Path) -> str:
     variables = [match for match in ptx.VARIABLE.finditer(text) if _is_library(match[2])]
     uses = Counter(re.findall(r"[\w$]+", text)) if variables else Counter()
     unused = {match[0] for match in variables if uses[match[2]] == 1}
-    return ptx.VARIABLE.sub(lambda m: "" if m[0] in unused else m[0], text) if unused else text
+    text = ptx.VARIABLE.sub(lambda match: "" if match[0] in unused else match[0], text)
+    return text.rstrip() + "\n"
 
 
-def _relative(path: str, root: Path) -> str:
-    inside = path.removeprefix(f"{root}/")
+def _relative(path: str) -> str:
+    # By the workspace's own name, because the compiler respells what is not ASCII before it.
+    inside = re.sub(r"^.*?/job\d{3,}(?:/_)*/", "", path)
     return Path(inside).name if inside.startswith("/") else inside
 
 
 def _is_library(symbol: str) -> bool:
     path = symbols.split(symbol).path
-    return (len(path) > 1 and path[0] in _LIBRARY_NAMESPACES) or path[-1].startswith(_LIBRARY_TABLES)
+    return (len(path) > 1 and path[0] in _LIBRARY_NAMESPACES) or path[-1].startswith(
+        _LIBRARY_TABLES
+    )
 
 
 def finish(space: Workspace, text: str, wanted: tuple[str, ...], front_end: str) -> None:
@@ -90,7 +94,9 @@ def finish(space: Workspace, text: str, wanted: tuple[str, ...], front_end: str)
     for target in wanted:
         own = text
         if space.job.tool != "ptxas":
-            own = re.sub(r"(?m)^\.target sm_\w+", f".target {targets.as_cubin(target)}", text, 1)
+            own = re.sub(
+                r"(?m)^\.target sm_\w+", f".target {targets.as_cubin(target)}", text, count=1
+            )
         space.keep(target, ".ptx", own)
         if not targets.is_ptx(target):
             space.result.outputs.append(_assemble(space, own, target, toolchain))
@@ -123,7 +129,9 @@ def _assemble(space: Workspace, text: str, target: str, toolchain: str) -> Outpu
     data = Path(".out/kernel.cubin").read_bytes()
     binary = cubin.read(data, space.what)
     binary.target = target
-    binary.hints = ptx.read(text.encode("latin-1"), space.what).hints if space.job.tool == "ptxas" else {}
+    binary.hints = (
+        ptx.read(text.encode("latin-1"), space.what).hints if space.job.tool == "ptxas" else {}
+    )
     for symbol, spills in _SPILLS.findall(log):
         if symbol in binary.kernels:
             binary.kernels[symbol].spills = int(spills)

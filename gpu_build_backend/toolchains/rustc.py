@@ -19,6 +19,10 @@ _INSTALL = (
 )
 # The bitcode is retargeted later, so any processor of the vendor serves here.
 _PROCESSORS = {"nvidia": "sm_70", "amd": "gfx900"}
+_LIBRARY_FLAGS = (
+    *("--crate-type=rlib", "--emit=link,llvm-bc", "-Copt-level=2", "-Awarnings"),
+    *("-Clinker-plugin-lto", "-Cno-prepopulate-passes"),  # no machine code is needed
+)
 _FAULTS = {
     r"cannot have a return type": "returns a value",
     r"variadic": "is variadic",
@@ -35,9 +39,16 @@ def build(space: Workspace) -> Result:
         source.write_bytes(source.read_bytes() + b"\nextern crate gpu_panic;\n")
     with_debug = _compile(space, vendor, "-Cdebuginfo=2")
     wanted = "-Cdebuginfo=line-tables-only" if job.options.lineinfo else "-Cdebuginfo=0"
-    llvm.compile_module(space, with_debug if job.options.debug else _compile(space, vendor, wanted), vendor)
+    llvm.compile_module(
+        space, with_debug if job.options.debug else _compile(space, vendor, wanted), vendor
+    )
     space.result.description = llvm.read_debug_information(space, with_debug)
     return space.result
+
+
+def _underlined_call(log: str) -> re.Match[str] | None:
+    lines = re.search(r"(?m)^(.*)\n( *\| *)\^", log)
+    return lines and re.search(r"(\w+)\(", lines[1][len(lines[2]) :])
 
 
 def _check_version() -> None:
@@ -69,15 +80,19 @@ def _libraries(space: Workspace, vendor: targets.Vendor) -> str:
     def make() -> dict[str, bytes]:
         out = Path(".out/crates")
         out.mkdir()
-        common = ["--crate-type=rlib", "-Copt-level=2", f"--out-dir={out}", f"-L{out}", "-Awarnings"]
+        common = [*_LIBRARY_FLAGS, f"--out-dir={out}", f"-L{out}"]
         core = f"{space.link('rust', library)}/core/src/lib.rs"
         _rustc(space, vendor, *common, "--edition=2024", "--crate-name=core", core)
         for name, text in ours.items():
             (out / f"{name}.rs").write_bytes(text)
             _rustc(space, vendor, *common, "--edition=2021", out / f"{name}.rs")
-        return {path.name: path.read_bytes() for path in out.glob("*.rlib")}
+        return {
+            path.name: path.read_bytes()
+            for path in out.iterdir()
+            if path.suffix in (".rlib", ".bc")
+        }
 
-    key = key_of("rust-core", system.version(system.rustc()), vendor, ours)
+    key = key_of("rust-core", _LIBRARY_FLAGS, system.version(system.rustc()), vendor, ours)
     return space.link("crates", space.shared_files(key, make, cached=True))
 
 
@@ -85,7 +100,7 @@ def _compile(space: Workspace, vendor: targets.Vendor, debug: str) -> bytes:
     job, crates = space.job, _libraries(space, vendor)
     text = Path(job.sources[0]).read_bytes()
     arguments = [
-        *("--crate-type=staticlib", "--crate-name=kernels", "--edition=2021", "-Clto=fat"),
+        *("--crate-type=staticlib", "--crate-name=kernels", "--edition=2021"),
         # LLVM optimises later, once it is known which calls are barriers.
         *("-Copt-level=3", "-Cno-prepopulate-passes", "-Zmerge-functions=disabled", debug),
         *("--emit=llvm-bc=.out/kernels.bc", f"-L{crates}", f"--extern=gpu={crates}/libgpu.rlib"),
@@ -98,9 +113,9 @@ def _compile(space: Workspace, vendor: targets.Vendor, debug: str) -> bytes:
         log = str(error)
         for pattern, fault in _FAULTS.items():
             if re.search(pattern, log):
-                name = re.search(r'"gpu-kernel" fn (\w+)', log) or re.search(r"\|.*?(\w+)\(", log)
+                name = re.search(r'"gpu-kernel" fn (\w+)', log) or _underlined_call(log)
                 refusal = ir_kernels.refusal(job.label, name[1] if name else "", fault)
                 raise BuildError(f"{refusal}\n\n{log}") from None
         cure = "\nStart the file with #![no_std]." * ("can't find crate for `std`" in log)
         raise BuildError(log + cure) from None
-    return Path(".out/kernels.bc").read_bytes()
+    return llvm.link_what_is_used(space, Path(".out/kernels.bc"), sorted(Path(crates).glob("*.bc")))

@@ -52,7 +52,9 @@ class Gpu:
             path = os.path.join(self._folder, name)
             found = os.path.getsize(path) if os.path.exists(path) else 0
             if found != size:
-                raise DamagedImport(f"{path} has {found} bytes, and should have {size}. {REINSTALL}")
+                raise DamagedImport(
+                    f"{path} has {found} bytes, and should have {size}. {REINSTALL}"
+                )
 
     @property
     def _loader(self) -> Loader:

@@ -43,6 +43,7 @@ typedef struct {
     PyObject *type;
     Py_ssize_t size, probe_count;
     unsigned long long align, stride;
+    unsigned long long impl_at, keys_at, keys; /* see _dispatch_keys in plans.py */
     const Exchange *exchange;
     Getter reader;
     struct {
@@ -119,7 +120,9 @@ static int read_exchanged(const Plan *plan, const Argument *argument, PyObject *
 
 static int read_array(const Plan *plan, const Argument *argument, PyObject *value, void *out) {
     unsigned long long address, bytes = 0;
-    for (Py_ssize_t index = 0; index < argument->probe_count; ++index) {
+    const int known = argument->keys &&
+                      *(uint64_t *)(*(char **)((char *)value + argument->impl_at) + argument->keys_at) == argument->keys;
+    for (Py_ssize_t index = 0; !known && index < argument->probe_count; ++index) {
         PyObject *found = get(&argument->probes[index].getter, value), *expected = argument->probes[index].expected;
         if (!found) return 0;
         const int same = found == expected || PyObject_RichCompareBool(found, expected, Py_EQ) == 1;
@@ -196,7 +199,7 @@ static int try_plan(const Plan *plan, PyObject *shape, PyObject *const *args, Py
         if ((PyObject *)Py_TYPE(args[index]) != plan->arguments[index].type) return 0;
     if (PyTuple_CheckExact(shape)) {
         if (Py_SIZE(shape) != 2) return 0;
-    } else if (!take_unsigned(PySequence_GetItem(shape, 2), &shared) ||
+    } else if (PyTuple_GetItem(shape, 3) != Py_None || !take_unsigned(PySequence_GetItem(shape, 2), &shared) ||
                !take_unsigned(PyObject_GetAttrString(plan->function, "shared_limit"), &number) || shared > number) {
         return 0;
     }
@@ -285,8 +288,8 @@ static Getter getter_of(PyObject *item) {
 
 static int parse_argument(PyObject *item, Argument *out) {
     PyObject *reader, *probes;
-    if (!PyArg_ParseTuple(item, "COnOO!IKK", &out->letter, &out->type, &out->size, &reader, &PyTuple_Type,
-                          &probes, &out->dtype, &out->align, &out->stride))
+    if (!PyArg_ParseTuple(item, "COnOO!IKK(KKK)", &out->letter, &out->type, &out->size, &reader, &PyTuple_Type,
+                          &probes, &out->dtype, &out->align, &out->stride, &out->impl_at, &out->keys_at, &out->keys))
         return 0;
     out->reader = getter_of(reader);
     out->exchange = out->letter == 'X' ? exchange_of(reader) : NULL;

@@ -56,7 +56,7 @@ def dtype_name(typestr: str) -> str:
 
 
 def numpy_name(dtype: Any) -> str:
-    return dtype.name if dtype.name.startswith(("bfloat", "float8")) else dtype_name(dtype.str)  # type: ignore[no-any-return]
+    return dtype.name if dtype.name.startswith(("bfloat", "float8")) else dtype_name(dtype.str)
 
 
 def is_dense(shape: Sequence[int], strides: Sequence[int] | None, step: int) -> bool:
@@ -149,7 +149,10 @@ def _read_interface(view: View, interface: dict[str, Any]) -> None:
     digits = int("".join(filter(str.isdigit, typestr)) or 0)
     step = max(1, digits // 8 if view.dtype == typestr and typestr[0] != "V" else digits)
     view.address, view.size = interface["data"][0] or 0, math.prod(shape) * step
-    view.dense, view.writable = is_dense(shape, interface.get("strides"), step), not interface["data"][1]
+    view.dense, view.writable = (
+        is_dense(shape, interface.get("strides"), step),
+        not interface["data"][1],
+    )
     view.stream = None if interface.get("stream") is None else stream_handle(interface["stream"])
 
 
@@ -185,7 +188,9 @@ def _read_dlpack(view: View, array: Any) -> None:
         data, _, _, rank, code, bits, lanes, *lists, offset = DL_TENSOR.unpack(
             ctypes.string_at(start, DL_TENSOR.size)
         )
-        shape, strides = (list((ctypes.c_int64 * rank).from_address(at)) if at else [] for at in lists)
+        shape, strides = (
+            list((ctypes.c_int64 * rank).from_address(at)) if at else [] for at in lists
+        )
         view.address, view.size = data + offset, math.prod(shape) * bits * lanes // 8
         view.dtype = DL_NAMES.get(code) or f"{DL_KINDS.get(code, 'other')}{bits}"
         view.dense = is_dense(shape, strides, 1)
@@ -196,7 +201,9 @@ def _read_dlpack(view: View, array: Any) -> None:
 def check(view: View, layout: dict[str, Any]) -> None:
     dtypes, stride, align = layout.get("dtypes"), layout.get("stride", 1), layout.get("align", 1)
     if dtypes and view.dtype is not None and view.dtype not in dtypes:
-        names = [f"{name[1:]}-byte records" if name[0] == "V" else name for name in (view.dtype, *dtypes)]
+        names = [
+            f"{name[1:]}-byte records" if name[0] == "V" else name for name in (view.dtype, *dtypes)
+        ]
         raise TypeError(f"expects an array of {' or '.join(names[1:])}, and got {names[0]}")
     if not view.dense:
         raise ValueError(

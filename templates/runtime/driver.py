@@ -94,9 +94,16 @@ class Cuda(Driver):
     """A token is a context."""
 
     vendor, prefix = "nvidia", "cu"
-    renamed = {  # noqa: RUF012
+    renamed = {
         name: name + "_v2"
-        for name in ("MemAlloc", "MemFree", "MemcpyHtoD", "MemcpyDtoH", "ModuleGetGlobal", "EventDestroy")
+        for name in (
+            "MemAlloc",
+            "MemFree",
+            "MemcpyHtoD",
+            "MemcpyDtoH",
+            "ModuleGetGlobal",
+            "EventDestroy",
+        )
     }
 
     def explain(self, status: int) -> str:
@@ -117,7 +124,9 @@ class Cuda(Driver):
         return self.devices[self.get(c_int, "CtxGetDevice") if has_context else 0]
 
     def token(self, index: int) -> int:
-        return int(self.get(c_void_p, "DevicePrimaryCtxRetain", self.get(c_int, "DeviceGet", index)))
+        return int(
+            self.get(c_void_p, "DevicePrimaryCtxRetain", self.get(c_int, "DeviceGet", index))
+        )
 
     def switch(self, token: int) -> None:
         self.call("CtxSetCurrent", c_void_p(token))
@@ -132,7 +141,7 @@ class Hip(Driver):
     """A token is a device's index."""
 
     vendor, prefix = "amd", "hip"
-    renamed = {  # noqa: RUF012
+    renamed = {
         "CtxGetCurrent": "GetDevice",
         "CtxSynchronize": "DeviceSynchronize",
         "DeviceGetCount": "GetDeviceCount",
@@ -201,7 +210,9 @@ class Device:
         try:
             return action(*args)
         finally:
-            self.driver.switch(previous)
+            # A thread with no context is on device 0 already, and launches faster with one.
+            if previous or self.index or self.driver.vendor == "amd":
+                self.driver.switch(previous)
 
     def call(self, name: str, *args: object) -> None:
         self.run(self.driver.call, name, *args)

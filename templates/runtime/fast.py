@@ -7,18 +7,16 @@ Whatever it does not take, or the driver refuses, goes to `fallback`, which says
 from __future__ import annotations
 
 import struct
-from ctypes import byref, c_int
 from functools import partial
 
 from . import arrays, values
-from .launch import MAX_BLOCK, MAX_GRID, Slot, WithShared
+from .launch import MAX_BLOCK, MAX_GRID, Configured, Slot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any
 
-    from .driver import Device
     from .kernel import Param
     from .launch import Arguments, Function
 
@@ -35,8 +33,8 @@ def launch(shape, /, *args, **named):
                     raise ValueError
                 pack_shape(slot.buffer, 0, {sizes})
                 slot.shape = shape
-            pack(slot.buffer, 32, stream(), {packed})
-            failed = slot.fire()
+            pack(slot.buffer, 32, {stream}, {packed})
+            failed = {fire}
             slots.append(slot)
             if not failed:
                 return None
@@ -51,17 +49,27 @@ class Recipe:
     """What a fast path must test: for each argument its type, and for an array its view."""
 
     def __init__(
-        self, function: Function, shape: Any, params: Sequence[Param], args: Sequence[Any], arguments: Arguments
+        self,
+        function: Function,
+        shape: Any,
+        params: Sequence[Param],
+        args: Sequence[Any],
+        arguments: Arguments,
     ) -> None:
         views, device = arguments.views, function.device
         self.function, self.shape_type = function, type(shape)
         self.ranks = [len(part) if type(part) is tuple else 0 for part in shape[:2]]
-        self.items = [(p._layout, type(a), views.get(id(a))) for p, a in zip(params, args, strict=True)]
+        self.items = [
+            (p._layout, type(a), views.get(id(a))) for p, a in zip(params, args, strict=True)
+        ]
         kinds = [(kind, view and view.dtype) for _, kind, view in self.items]
         self.key = (device, self.shape_type, *self.ranks, *kinds)
         # One stream is asked for, so the arrays must not be of two frameworks.
-        streams = {type(v.value).__module__[:4]: v.ask_stream for v in views.values() if v.ask_stream}
+        streams = {
+            type(v.value).__module__[:4]: v.ask_stream for v in views.values() if v.ask_stream
+        }
         self.stream = next(iter(streams.values()), partial(arrays.ambient_stream, device.index))
+        self.has_own_stream = bool(streams)
         several = sum(len(each.devices) for each in function.loader.drivers()) > 1
         # Where no array names the device, it is the caller's current one, which may change.
         placed = not several or any(view.device for view in views.values())
@@ -91,12 +99,9 @@ def packs_directly(layout: dict[str, Any], kind: type) -> bool:
 
 def counts_elements(layout: dict[str, Any], view: arrays.View) -> bool:
     """May an array of this type end in the middle of what the pointer points to?"""
-    return view.dtype != f"V{layout.get('stride')}" and any(d[0] == "V" for d in layout.get("dtypes", ()))
-
-
-def _is_current(device: Device) -> Callable[[], bool]:
-    ask = device.driver.function("GetDevice")
-    return lambda: not ask(byref(index := c_int())) and index.value == device.index
+    return view.dtype != f"V{layout.get('stride')}" and any(
+        d[0] == "V" for d in layout.get("dtypes", ())
+    )
 
 
 def _shape_text(recipe: Recipe) -> tuple[dict[str, str], list[str]]:
@@ -106,18 +111,25 @@ def _shape_text(recipe: Recipe) -> tuple[dict[str, str], list[str]]:
         names = [f"{'gb'[position]}{axis}" for axis in range(rank or 1)]
         shape.append(f"[{', '.join(names)}]" if rank else names[0])
         sizes += [*names, "1", "1"][:3]
-        tests += [f"type(shape[{position}]) is tuple"] * bool(rank) + [f"type({n}) is int" for n in names]
+        tests += [f"type(shape[{position}]) is tuple"] * bool(rank) + [
+            f"type({n}) is int" for n in names
+        ]
         limits += [f"0 < {name} <= {top}" for name, top in zip(names, tops, strict=False)]
     limits.append(f"{' * '.join(names)} <= {recipe.function.max_threads:d}")
-    shared = recipe.shape_type is WithShared
-    limits += ["shared <= function.shared_limit"] * shared
-    # CUDA itself refuses a function of another context than the current one. HIP may not.
+    text = {"stream": "stream()", "fire": "slot.fire() and run(slot.fire)"}
+    if recipe.shape_type is Configured:
+        shape, sizes = [*shape, "shared", "given"], [*sizes, "shared"]
+        limits.append("shared <= function.shared_limit")
+        # Another stream than the arrays' own has to be put in order with it.
+        tests += ["given in (None, stream())"] * recipe.has_own_stream
+        text["stream"] = "stream() if given is None else given"
+    # CUDA refuses a function while another context is current, so it is simply tried. HIP may not.
     if recipe.function.device.driver.vendor == "amd":
-        tests.append("is_current()")
+        text["fire"] = "run(slot.fire)"
         limits.append("g0 * b0 >> 32 == 0")
-    text = {
-        "shape": ", ".join(shape + ["shared"] * shared),
-        "sizes": ", ".join([*sizes, "shared" if shared else "0"]),
+    text |= {
+        "shape": ", ".join(shape),
+        "sizes": ", ".join([*sizes, "0"][:7]),
         "limits": " and ".join(limits),
     }
     return text, tests
@@ -126,9 +138,12 @@ def _shape_text(recipe: Recipe) -> tuple[dict[str, str], list[str]]:
 def make(recipe: Recipe, fallback: Callable[..., None]) -> Callable[..., None]:
     function = recipe.function
     scope: dict[str, Any] = {"function": function, "fallback": fallback, "stream": recipe.stream}
-    scope |= {"slots": [], "Slot": Slot, "shape_type": recipe.shape_type}
-    if function.device.driver.vendor == "amd":
-        scope["is_current"] = _is_current(function.device)
+    scope |= {
+        "slots": [],
+        "Slot": Slot,
+        "run": function.device.run,
+        "shape_type": recipe.shape_type,
+    }
     text, tests = _shape_text(recipe)
     form, packed = "<Q24x", []
     for index, (layout, kind, view) in enumerate(recipe.items):
@@ -139,9 +154,16 @@ def make(recipe: Recipe, fallback: Callable[..., None]) -> Callable[..., None]:
             for number, (probe, expected) in enumerate(view.probes[0].items()):
                 scope[f"expected{index}_{number}"] = expected
                 test = f"{name}.{probe} == expected{index}_{number}"
-                tests.append(f"{'not ' * (not expected)}{name}.{probe}" if type(expected) is bool else test)
-            tests += [f"(p{index} := {name}.{view.probes[1]})", f"not p{index} & {layout.get('align', 1) - 1:d}"]
-            tests += [f"not {name}.nbytes % {layout.get('stride', 1):d}"] * counts_elements(layout, view)
+                tests.append(
+                    f"{'not ' * (not expected)}{name}.{probe}" if type(expected) is bool else test
+                )
+            tests += [
+                f"(p{index} := {name}.{view.probes[1]})",
+                f"not p{index} & {layout.get('align', 1) - 1:d}",
+            ]
+            tests += [f"not {name}.nbytes % {layout.get('stride', 1):d}"] * counts_elements(
+                layout, view
+            )
             name = f"p{index}"
         elif kind is type(None):
             name = "0"
@@ -152,6 +174,8 @@ def make(recipe: Recipe, fallback: Callable[..., None]) -> Callable[..., None]:
         packed.append(name)
     scope |= {"pack": struct.Struct(form).pack_into, "pack_shape": struct.Struct("<7I").pack_into}
     names = ", ".join(f"a{index}" for index in range(len(packed)))
-    source = _SOURCE.format(names=names, tests=" and ".join(tests), packed=", ".join(packed), **text)
+    source = _SOURCE.format(
+        names=names, tests=" and ".join(tests), packed=", ".join(packed), **text
+    )
     exec(compile(source, f"<launch {function.name}>", "exec"), scope)
     return scope["launch"]  # type: ignore[no-any-return]

@@ -33,7 +33,9 @@ PARAM, LARGE_PARAM = 0x17, 0x45
 
 def pick(images: list[Image], device: Device, ptx: Image | None) -> Image | None:
     """`ptx` is the best PTX that the driver itself could compile."""
-    bitcode = [i for i in images if i.kind == "bitcode" and i.target in ("any", device.driver.vendor)]
+    bitcode = [
+        i for i in images if i.kind == "bitcode" and i.target in ("any", device.driver.vendor)
+    ]
     if bitcode and (find_spec("gpu_build_backend") or _cached(_path(bitcode[0], device))):
         return bitcode[0]
     # ptxas may take PTX that is too new for the driver.
@@ -139,7 +141,9 @@ def _through_driver(image: Image, device: Device) -> bytes:
         device.call("LinkComplete", state, byref(cubin), byref(size))
         return ctypes.string_at(cubin, size.value)
     except Error as error:
-        raise Error(f"{image!r} does not compile for {device}: {error}. {log.value.decode()}") from None
+        raise Error(
+            f"{image!r} does not compile for {device}: {error}. {log.value.decode()}"
+        ) from None
     finally:
         device.call("LinkDestroy", state)
 
@@ -150,7 +154,9 @@ def _through_backend(loader: Loader, image: Image, device: Device) -> tuple[byte
     request |= image._recipe
     command = [sys.executable, "-m", "gpu_build_backend.cli.rebuild", "bitcode"]
     env = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-    done = subprocess.run(command, input=json.dumps(request), capture_output=True, text=True, env=env)
+    done = subprocess.run(
+        command, input=json.dumps(request), capture_output=True, text=True, env=env
+    )
     if done.returncode:
         raise Error(f"{image!r} of {loader.name} does not compile for {device}: {done.stderr}")
     reply = json.loads(done.stdout)

@@ -72,7 +72,9 @@ class Kernel(Subscript):
         return _find, (self._loader.name, self.name)
 
     def __call__(self, *args: object, **named: object) -> None:
-        raise TypeError(f"{self.name} needs a grid and a block: write {self.name}[grid, block](...)")
+        raise TypeError(
+            f"{self.name} needs a grid and a block: write {self.name}[grid, block](...)"
+        )
 
     def configure(
         self,
@@ -87,10 +89,12 @@ class Kernel(Subscript):
     ) -> Callable[..., None]:
         """A launch that can be kept and called many times."""
         config = launch.Config(self.name, (grid, block), shared)
-        if stream is None and cluster is None and device is None and not cooperative:
-            return self[launch.WithShared((config.grid, config.block, config.shared))]
-        config.cooperative, config.device = bool(cooperative), device
         config.stream = None if stream is None else arrays.stream_handle(stream)
+        if cluster is None and device is None and not cooperative:
+            shape = launch.Configured((config.grid, config.block, config.shared, config.stream))
+            shape.owner = stream
+            return self[shape]
+        config.cooperative, config.device = bool(cooperative), device
         if cluster is not None:
             config.cluster = launch.dimensions(self.name, "cluster", cluster, config.grid)
             if any(blocks % size for blocks, size in zip(config.grid, config.cluster, strict=True)):
@@ -122,7 +126,9 @@ class Kernel(Subscript):
         given = {key if key in rest else key.removesuffix("_"): named[key] for key in named}
         for key in given.keys() - set(rest):
             known = any(param.name == key for param in self.params)
-            raise TypeError(f"{self!r} got {'two values for' if known else 'an unknown argument'} {key!r}")
+            raise TypeError(
+                f"{self!r} got {'two values for' if known else 'an unknown argument'} {key!r}"
+            )
         if len(args) + len(named) != self.param_count or len(given) != len(named):
             missing = ", ".join(name for name in rest if name not in given)
             raise TypeError(
@@ -139,7 +145,9 @@ class Kernel(Subscript):
         items = zip(self._labels, layouts, self._in_order(args, named), strict=True)
         return self, arguments, arguments.encode(list(items))
 
-    def _configured_call(self, config: launch.Config, _: object, /, *args: Any, **named: Any) -> None:
+    def _configured_call(
+        self, config: launch.Config, _: object, /, *args: Any, **named: Any
+    ) -> None:
         self._run(config, args, named)
 
     def _run(
@@ -151,10 +159,12 @@ class Kernel(Subscript):
         return function, arguments
 
     def _checked_call(self, shape: Any, /, *args: Any, **named: Any) -> None:
+        if named and self._sources:
+            return self[shape](*self._in_order(args, named))
         function, arguments = self._run(launch.Config(self.name, shape), args, named)
         if self._seen is None:
             self._seen = set()  # a kernel that runs once does not pay for a fast path
-        elif not named and function.name == self.name and len(self._seen) < MAX_FAST_PATHS:
+        elif function.name == self.name and len(self._seen) < MAX_FAST_PATHS:
             from . import fast
 
             recipe = fast.Recipe(function, shape, self.params, args, arguments)
@@ -179,7 +189,9 @@ class Overloads(Kernel):
         return " | ".join(map(repr, self._members))
 
     def __getattr__(self, name: str) -> Any:
-        raise AttributeError(f"{self.name} is overloaded, so it has no {name}. Use one of: {self!r}")
+        raise AttributeError(
+            f"{self.name} is overloaded, so it has no {name}. Use one of: {self!r}"
+        )
 
     def _function(self, device: Device) -> launch.Function:
         raise TypeError(f"{self.name} is overloaded. Use one of: {self!r}")

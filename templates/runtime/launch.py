@@ -35,8 +35,10 @@ def dimensions(name: str, what: str, value: Any, limits: Sequence[int]) -> tuple
     return (*sizes, 1, 1)[:3]
 
 
-class WithShared(tuple):  # type: ignore[type-arg]
-    """A grid, a block and a number of shared bytes, as configure() hands them to a subscript."""
+class Configured(tuple):  # type: ignore[type-arg]
+    """A grid, a block, shared bytes and a stream or None, as configure() hands them on."""
+
+    owner: object  # of the stream, which must not destroy it
 
 
 class Config:
@@ -46,8 +48,8 @@ class Config:
     device: object = None
 
     def __init__(self, name: str, shape: Any, shared: Any = 0) -> None:
-        if type(shape) is WithShared:
-            shared = shape[2]
+        if type(shape) is Configured:
+            shared, self.stream = shape[2:]
         elif not isinstance(shape, tuple) or len(shape) != 2:
             raise TypeError(f"{name}: write {name}[grid, block](...), or use {name}.configure()")
         self.grid = dimensions(name, "grid", shape[0], MAX_GRID)
@@ -119,7 +121,9 @@ class Arguments:
     def settle(self) -> tuple[Device, int]:
         config = self._config
         if config and config.device is not None:
-            wanted = self._loader.device(config.device, self.device and self.device.driver.vendor)
+            wanted = self._loader.device(
+                config.device, self.device.driver.vendor if self.device else None
+            )
             if self.views and self.device not in (None, wanted):
                 raise ValueError(f"{self._name}: asked for {wanted}, with arrays on {self.device}")
             self.device = wanted
@@ -157,7 +161,9 @@ class Function:
         self.max_threads = self._attribute(driver.MAX_THREADS)
         self.max_shared = device.max_shared - self._attribute(driver.STATIC_SHARED)
         nvidia = device.driver.vendor == "nvidia"
-        self.shared_limit = self._attribute(driver.MAX_DYNAMIC_SHARED) if nvidia else self.max_shared
+        self.shared_limit = (
+            self._attribute(driver.MAX_DYNAMIC_SHARED) if nvidia else self.max_shared
+        )
         self.offsets = [driver.CONFIG.size]
         for param in kernel.params:
             self.offsets.append(self.offsets[-1] + param.size + -param.size % 8)

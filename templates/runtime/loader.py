@@ -40,7 +40,9 @@ class Image:
             with open(self._path, "rb") as file:
                 file.seek(pack["offset"])
                 packed = file.read(min(pack["size"], images.MAX_BYTES))
-            return images.unpack(packed, pack["codec"], record["offset"], self.size, record["sha256"])
+            return images.unpack(
+                packed, pack["codec"], record["offset"], self.size, record["sha256"]
+            )
         except (OSError, ValueError) as error:
             raise Error(f"{self!r} in {self._path} is damaged: {error}. {REINSTALL}") from None
 
@@ -83,7 +85,9 @@ class Loader:
         for image in self.images:
             self.by_source.setdefault(image.source, []).append(image)
         amd = {image.target.startswith(("gfx", "amd")) for image in self.images}
-        self.vendors = [v for v in ("nvidia", "amd") if (v == "amd") in amd or "jit" in self.manifest]
+        self.vendors = [
+            v for v in ("nvidia", "amd") if (v == "amd") in amd or "jit" in self.manifest
+        ]
         self.handlers: dict[str, Callable[..., Any]] = {}
         self.lock = RLock()
         # HIP reads the bytes after loading them, so they are kept.
@@ -142,7 +146,9 @@ class Loader:
             f"{what} has no image for {device}. It is built for "
             f"{', '.join(dict.fromkeys(image.target for image in shipped))}. "
         )
-        fitting = [i._record.get("driver", 0) for i in shipped if images.rank(i.target, device.arch)]
+        fitting = [
+            i._record.get("driver", 0) for i in shipped if images.rank(i.target, device.arch)
+        ]
         if fitting and min(fitting) > (have := device.driver.version):
             message += (
                 f"One would run with a driver for CUDA {min(fitting) // 1000}.{min(fitting) % 1000 // 10}"
@@ -164,7 +170,10 @@ class Loader:
                 else:
                     data = image.data
                 try:
-                    self._modules[image, device] = device.get(c_void_p, "ModuleLoadData", data), data
+                    self._modules[image, device] = (
+                        device.get(c_void_p, "ModuleLoadData", data),
+                        data,
+                    )
                 except Error as error:
                     raise Error(
                         f"{image!r} does not load on {device}: {error}. Update the driver, or "

@@ -84,14 +84,16 @@ def _host_bytes(array: Any) -> tuple[bytes, tuple[int, ...], str]:
     try:
         view = memoryview(array)
     except TypeError:
-        raise TypeError(f"expected a NumPy array or a buffer, and got {values.show(array)}") from None
+        raise TypeError(
+            f"expected a NumPy array or a buffer, and got {values.show(array)}"
+        ) from None
     letter = view.format.lstrip("@=<")
     kind = "f" if letter in ("e", "f", "d") else _LETTERS.get(letter, "V")
     return view.tobytes(), tuple(view.shape or ()), arrays.dtype_name(f"<{kind}{view.itemsize}")
 
 
 def _dtype(dtype: Any) -> str:
-    if isinstance(dtype, str) and (dtype in _TYPESTRS or dtype[1:].isdigit() and dtype[0] == "V"):
+    if isinstance(dtype, str) and (dtype in _TYPESTRS or (dtype[1:].isdigit() and dtype[0] == "V")):
         return dtype
     numpy = sys.modules.get("numpy")
     found = numpy.dtype(dtype) if numpy and dtype is not None else None
@@ -148,7 +150,9 @@ class Variable(DeviceArray):
         """Takes what a kernel's parameter of this type would take."""
         from .launch import Arguments
 
-        same_type = hasattr(value, "__array_interface__") and arrays.numpy_name(value.dtype) == self.dtype
+        same_type = (
+            hasattr(value, "__array_interface__") and arrays.numpy_name(value.dtype) == self.dtype
+        )
         if same_type and value.shape and not value.dtype.names:
             return self.copy_from(value)
         arguments = Arguments(self._loader, "gpu.globals")
@@ -175,13 +179,17 @@ class Globals(Mapping[str, Variable]):
 
     def __getitem__(self, key: str) -> Variable:
         if not (homes := self._homes(key)):
-            raise KeyError(f"{self._loader.name} has no variable {key!r}. It has: {', '.join(self)}")
+            raise KeyError(
+                f"{self._loader.name} has no variable {key!r}. It has: {', '.join(self)}"
+            )
         device, name = self._loader.device(), homes[0][1]
         self._loader.choose(f"variable {key}", [source for source, _ in homes], device)
         found = [self._loader.best(source, device) for source, _ in homes]
         usable = [image for image in found if image and name in image._record.get("globals", ())]
         if not usable:
-            raise KeyError(f"the compiler for {device} left out {key!r}, as it may a const variable")
+            raise KeyError(
+                f"the compiler for {device} left out {key!r}, as it may a const variable"
+            )
         if len(usable) > 1:
             choices = " or ".join(repr(f"{image.source}:{name}") for image in usable)
             raise KeyError(f"several sources have their own {key!r}. Use {choices}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import sys
 from functools import partial
 from operator import attrgetter, methodcaller
 
@@ -33,34 +34,62 @@ def _dlpack_type(dtype: str | None) -> int:
     return 6 | 8 << 8 | 1 << 16 if dtype == "bool" else 0
 
 
+def _dispatch_keys(tensor: Any) -> tuple[int, int, int]:
+    """Where a PyTorch tensor keeps its dispatch keys, and their value. Zeros if that is unclear.
+
+    is_neg() and is_conj() each read one of these bits, and cost more than all other checks
+    together. A tensor with the very same keys has the same answers; any other is asked.
+    """
+
+    def word(address: int) -> int:
+        return ctypes.c_uint64.from_address(address).value
+
+    try:
+        torch = sys.modules["torch"]
+        negated = torch._neg_view(tensor)
+        own, other = (torch._C._dispatch_keys(each).raw_repr() for each in (tensor, negated))
+        first = next(at for at in (16, 24) if word(id(tensor) + at) == tensor._cdata)
+        second = next(at for at in range(0, 208, 8) if word(tensor._cdata + at) == own)
+        found = (
+            word(id(negated) + first) == negated._cdata and word(negated._cdata + second) == other
+        )
+    except Exception:
+        return 0, 0, 0
+    return (first, second, own) if found and own != other else (0, 0, 0)
+
+
 def _argument(layout: dict[str, Any], kind: type, view: arrays.View | None) -> tuple[Any, ...]:
     """As the C file's parse_argument reads it."""
     size, align = layout["size"], layout.get("align", 1)
     if view and view.probes:
-        stride = layout["stride"] if fast.counts_elements(layout, view) and "stride" in layout else 1
+        stride = (
+            layout["stride"] if fast.counts_elements(layout, view) and "stride" in layout else 1
+        )
         tests, address = view.probes
         exchange = getattr(kind, "__dlpack_c_exchange_api__", None)
         if _dlpack_type(view.dtype) and native.can_exchange(exchange):
             tests = {path: value for path, value in tests.items() if path not in _EXCHANGED}
-            letter, reader = "X", exchange
+            letter, reader, keys = "X", exchange, _dispatch_keys(view.value)
         else:
-            letter, reader = "A", _getter(view, address)
+            letter, reader, keys = "A", _getter(view, address), (0, 0, 0)
         probes = tuple(item for path in tests for item in (_getter(view, path), tests[path]))
-        return letter, kind, size, reader, probes, _dlpack_type(view.dtype), align, stride
+        return letter, kind, size, reader, probes, _dlpack_type(view.dtype), align, stride, keys
     letter = values.code(layout) or "Q"
     if kind is type(None):
         letter = "0"
     elif letter == "e" or not fast.packs_directly(layout, kind):
         letter = "E"
     encode = partial(values.encode, layout, address_of=None)  # type: ignore[arg-type]
-    return letter, kind, size, encode, (), 0, 1, 1
+    return letter, kind, size, encode, (), 0, 1, 1, (0, 0, 0)
 
 
 def plan(recipe: fast.Recipe) -> tuple[Any, ...]:
     """As the C file's add_plan reads it."""
     function = recipe.function
     device, amd = function.device, function.device.driver.vendor == "amd"
-    calls = map(device.driver.function, ("ModuleLaunchKernel" if amd else "LaunchKernel", "CtxGetCurrent"))
+    calls = map(
+        device.driver.function, ("ModuleLaunchKernel" if amd else "LaunchKernel", "CtxGetCurrent")
+    )
     launch, current = (ctypes.c_void_p.from_address(ctypes.addressof(call)).value for call in calls)
     arguments = tuple(_argument(*item) for item in recipe.items)
     target = (launch, current, function.handle, device.index, function.max_threads, amd)

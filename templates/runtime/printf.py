@@ -35,7 +35,11 @@ def render(form: bytes, reader: Reader) -> bytes:
             struct.unpack("<i4x", take(b"i", match)[0])[0] if text == b"*" else int(text[:9] or 0)
             for text in (numbers[0], b"-1" if numbers[1] is None else numbers[1])
         )
-        if not letter or letter not in b"diuoxXcfFeEgGaAsp" or max(abs(width), precision) > MAX_WIDTH:
+        if (
+            not letter
+            or letter not in b"diuoxXcfFeEgGaAsp"
+            or max(abs(width), precision) > MAX_WIDTH
+        ):
             raise Error(f"in the format {form!r}, {match[0]!r} is not supported")
         value: object
         if letter in b"fFeEgGaA":

@@ -268,7 +268,9 @@ def launch(function: Function, config: Config, stream: int, data: list[bytes]) -
         channel.clean, collecting, _serving.now = False, gc.isenabled(), True
         gc.disable()  # a finaliser that frees device memory would wait for this very kernel
         try:
-            channel.server.serve(finished, threading.Thread(target=launch_and_wait, daemon=True).start)
+            channel.server.serve(
+                finished, threading.Thread(target=launch_and_wait, daemon=True).start
+            )
             channel.clean = not failures
         finally:
             _serving.now = False

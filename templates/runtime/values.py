@@ -74,7 +74,7 @@ def _integer(layout: Layout, value: Any, bits: int) -> int:
 
 def _encode_float(kind: str, size: int, value: Any) -> bytes:
     inexact = isinstance(value, (complex, str, bytes)) or "complex" in type(value).__name__
-    if inexact or not hasattr(value, "__float__") or getattr(value, "ndim", 0):
+    if inexact or not hasattr(value, "__float__") or getattr(value, "shape", None):
         raise TypeError(f"expects a real number, and got {show(value)}")
     try:
         number = float(value)
@@ -134,7 +134,9 @@ def _encode_members(layout: Layout, value: Any, address_of: AddressOf) -> bytes:
         value = (value.real, value.imag)
     if not isinstance(value, dict):
         if isinstance(value, (str, set)) or not hasattr(value, "__len__"):
-            raise TypeError(f"expects a tuple or dict of {len(names)} values, and got {show(value)}")
+            raise TypeError(
+                f"expects a tuple or dict of {len(names)} values, and got {show(value)}"
+            )
         if len(names) == 1 and len(value) != 1 and "count" not in layout:
             value = (value,)  # a wrapper such as std::array takes its contents directly
         if len(value) != len(names):

@@ -78,7 +78,11 @@ def test_bad_tensors_are_refused_after_good_ones(k, torch):
             k.saxpy[1, 1](1, 1.0, x, y)
     assert y[0] == 1
     pairs = torch.ones(4, device="cuda", dtype=torch.complex64)
-    for fine, wrong, message in ((pairs, pairs.conj(), "conjugated"), (good, good[1:-1], "aligned"), (good, good[:5], "whole")):
+    for fine, wrong, message in (
+        (pairs, pairs.conj(), "conjugated"),
+        (good, good[1:-1], "aligned"),
+        (good, good[:5], "whole"),
+    ):
         warm(k.pairs[1, 1], fine, y)
         with pytest.raises(ValueError, match=message):
             k.pairs[1, 1](wrong, y)
@@ -87,7 +91,11 @@ def test_bad_tensors_are_refused_after_good_ones(k, torch):
 def test_bad_cupy_arrays_are_refused_after_good_ones(k, cupy):
     good, y = cupy.ones(16, "f4"), cupy.zeros(16, "f4")
     warm(k.saxpy[1, 1], 1, 0.5, good, y)
-    for message, x in (("contiguous", good.reshape(4, 4).T), ("float64", good.astype("f8")), ("host", good.get())):
+    for message, x in (
+        ("contiguous", good.reshape(4, 4).T),
+        ("float64", good.astype("f8")),
+        ("host", good.get()),
+    ):
         with pytest.raises((TypeError, ValueError), match=message):
             k.saxpy[1, 1](1, 1.0, x, y)
     assert y[0] == 1
@@ -96,7 +104,9 @@ def test_bad_cupy_arrays_are_refused_after_good_ones(k, cupy):
 def test_torchs_current_stream_is_asked_at_each_launch(k, torch, slow_fill):
     x, y = torch.zeros(8, device="cuda"), torch.zeros(8, device="cuda")
     warm(k.saxpy[1, 8], 8, 1.0, x, y)
-    for value, convert in enumerate((lambda t: t, lambda t: t, torch.Tensor.data_ptr, torch.Tensor.data_ptr), 1):
+    for value, convert in enumerate(
+        (lambda t: t, lambda t: t, torch.Tensor.data_ptr, torch.Tensor.data_ptr), 1
+    ):
         torch.cuda.synchronize()
         with torch.cuda.stream(torch.cuda.Stream()):
             slow_fill(x, value)
@@ -137,9 +147,16 @@ def test_explicit_streams(k, torch, cupy, slow_fill):
     device.set_current()
     owner = device.create_stream()
     x, y = torch.zeros(8, device="cuda"), torch.zeros(8, device="cuda")
-    for stream in (torch.cuda.Stream(), cupy.cuda.Stream(non_blocking=True), owner, owner.handle, 0):
+    for stream in (
+        torch.cuda.Stream(),
+        cupy.cuda.Stream(non_blocking=True),
+        owner,
+        owner.handle,
+        0,
+    ):
         slow_fill(x, 1)
-        k.saxpy.configure(1, 8, stream=stream, device=device)(8, 1.0, x, y)
+        k.saxpy.configure(1, 8, stream=stream)(8, 0.5, x, y)
+        k.saxpy.configure(1, 8, stream=stream, device=device)(8, 0.5, x, y)
         x.zero_()
     assert y.tolist() == [5] * 8
 
@@ -168,11 +185,17 @@ def test_jax_arrays_are_read_only(k):
 
 def test_frameworks_take_our_arrays(k, torch, cupy):
     ours = k.gpu.to_device(np.arange(4, dtype=np.int32))
-    assert torch.as_tensor(ours, device="cuda").tolist() == cupy.asarray(ours).tolist() == [0, 1, 2, 3]
+    assert (
+        torch.as_tensor(ours, device="cuda").tolist() == cupy.asarray(ours).tolist() == [0, 1, 2, 3]
+    )
 
 
 def test_torch_graph_captures_even_a_first_launch(k, torch):
-    x, y, graph = torch.ones(8, device="cuda"), torch.zeros(8, device="cuda"), torch.cuda.CUDAGraph()
+    x, y, graph = (
+        torch.ones(8, device="cuda"),
+        torch.zeros(8, device="cuda"),
+        torch.cuda.CUDAGraph(),
+    )
     with torch.cuda.graph(graph):
         for each in (x, x, x.data_ptr(), OnlyDLPack(x)):
             k.saxpy[1, 8](8, 1.0, each, y)
@@ -254,6 +277,11 @@ if __name__ == "__main__":
     kept = kernels.gpu.empty(8, "uint8")
 """
     path = projects.write(tmp_path, {"main.py": script}) / "main.py"
-    done = projects.run(projects.sys.executable, "-Wignore", path, env={"PYTHONPATH": site(launcher)})
-    assert done.stdout.startswith("2.0 2.0 2.0 the GPU driver was started before") and "spawn" in done.stdout
+    done = projects.run(
+        projects.sys.executable, "-Wignore", path, env={"PYTHONPATH": site(launcher)}
+    )
+    assert (
+        done.stdout.startswith("2.0 2.0 2.0 the GPU driver was started before")
+        and "spawn" in done.stdout
+    )
     assert done.stderr == ""

@@ -43,14 +43,19 @@ assert out.to_host().tolist() == [3.5, 2.5, 1.5, 0.5]
 
 @pytest.mark.parametrize("route", ["_through_ptxas", "_through_driver", "_through_backend"])
 def test_first_start_compiles_and_second_comes_from_the_cache(site, tmp_path, route):
-    name, body = ("jit_bitcode", FROM_BITCODE) if route == "_through_backend" else ("jit_ptx", FROM_PTX)
+    name, body = (
+        ("jit_bitcode", FROM_BITCODE) if route == "_through_backend" else ("jit_ptx", FROM_PTX)
+    )
     if route == "_through_backend":
         pytest.importorskip("gpu_build_backend")
     if route == "_through_ptxas" and not shutil.which("ptxas"):
         pytest.skip("there is no ptxas on PATH")
     hide = "jit._ptxas = lambda device: []\n" * (route == "_through_driver")
     path, env = (site(name), os.environ.get("PYTHONPATH", "")), {"GPU_BUILD_CACHE_DIR": tmp_path}
-    routes = [projects.python(START.format(name=name) + hide + body, *path, env=env).stdout for _ in range(2)]
+    routes = [
+        projects.python(START.format(name=name) + hide + body, *path, env=env).stdout
+        for _ in range(2)
+    ]
     assert routes == [route, ""]
     (cached,) = (tmp_path / "jit").iterdir()
     assert cached.read_bytes()[32:36] == b"\x7fELF"

@@ -55,7 +55,11 @@ def test_vectors(k):
 
 def test_records(k):
     class Cell(ctypes.Structure):
-        _fields_ = (("count", ctypes.c_short), ("bounds", ctypes.c_double * 2), ("mark", ctypes.c_char))
+        _fields_ = (
+            ("count", ctypes.c_short),
+            ("bounds", ctypes.c_double * 2),
+            ("mark", ctypes.c_char),
+        )
 
     packed = np.array(((1, 2), 65, -4), [("bounds", "f8", 2), ("mark", "i1"), ("count", "i2")])[()]
     by_name = {"mark": 65, "count": -4, "bounds": [1, 2]}
@@ -128,7 +132,14 @@ def test_variables(ordinary):
 
 def test_warp_functions_span_32_lanes(ordinary):
     values = np.random.default_rng(2).integers(0, 1000, 128, dtype=np.int32)
-    found = result(ordinary, "shuffles", ordinary.gpu.to_device(values), count=12 * 128, dtype="int64", block=128)
+    found = result(
+        ordinary,
+        "shuffles",
+        ordinary.gpu.to_device(values),
+        count=12 * 128,
+        dtype="int64",
+        block=128,
+    )
     for t, got in enumerate(found.reshape(12, 128).T.tolist()):
         lane, warp = t % 32, values[t - t % 32 :][:32].tolist()
         thirds = sum(1 << i for i in range(32) if warp[i] % 3 == 0)
@@ -150,7 +161,9 @@ def test_warp_functions_span_32_lanes(ordinary):
 
 def test_cooperative_groups(ordinary):
     values = np.random.default_rng(3).integers(0, 1000, 64, dtype=np.int32)
-    found = result(ordinary, "groups", ordinary.gpu.to_device(values), count=5 * 64, dtype="int64", block=64)
+    found = result(
+        ordinary, "groups", ordinary.gpu.to_device(values), count=5 * 64, dtype="int64", block=64
+    )
     warps, tiles = values.reshape(2, 32), values.reshape(8, 8)
     expected = [
         warps.sum(1).repeat(32),
@@ -190,7 +203,11 @@ def test_half_and_bfloat16(ordinary):
 def test_a_sources_own_helpers_are_the_ones_that_run(ordinary):
     pair, count, most = (ordinary.gpu.to_device(np.ones(2, dtype)) for dtype in ("f4", "i4", "f4"))
     ordinary.own_helpers[1, 1](pair, count, most)
-    assert [each.to_host().tolist() for each in (pair, count, most)] == [[6, 102], [6, 1], [1001, 1]]
+    assert [each.to_host().tolist() for each in (pair, count, most)] == [
+        [6, 102],
+        [6, 1],
+        [1001, 1],
+    ]
 
 
 def test_linked_sources(load):

@@ -20,7 +20,10 @@ def agrees_with_driver(module):
     device = module.gpu._loader.device()
     for name in module.gpu._loader.manifest["kernels"]:
         kernel = module.gpu.kernels[name]
-        handle, entry = ctypes.c_void_p(kernel.handle()), kernel._function(device).image._record["kernels"][name]
+        handle, entry = (
+            ctypes.c_void_p(kernel.handle()),
+            kernel._function(device).image._record["kernels"][name],
+        )
         offset, size, found = ctypes.c_size_t(), ctypes.c_size_t(), []
         out = (ctypes.byref(offset), ctypes.byref(size))
         while not device.run(cuda.cuFuncGetParamInfo, handle, ctypes.c_size_t(len(found)), *out):
@@ -28,7 +31,9 @@ def agrees_with_driver(module):
         assert [size for _, size in found] == [param.size for param in kernel.params], name
         if "registers" in entry:  # PTX has no layout until the driver compiles it
             assert [offset for offset, _ in found] == entry["offsets"], name
-            assert device.get(ctypes.c_int, "FuncGetAttribute", 4, handle) == entry["registers"], name
+            assert device.get(ctypes.c_int, "FuncGetAttribute", 4, handle) == entry["registers"], (
+                name
+            )
             assert device.get(ctypes.c_int, "FuncGetAttribute", 1, handle) == entry["shared"], name
     return len(module.gpu._loader.manifest["kernels"])
 
@@ -66,7 +71,9 @@ def test_ptx_only_wheel(load):
 def test_no_fitting_image(load):
     kernels = load("elsewhere")
     assert not kernels.gpu.available()
-    with pytest.raises(kernels.gpu.Error, match=r"no image for device 0 \(NVIDIA.*sm_60.*GPU_BUILD_TARGETS=sm_"):
+    with pytest.raises(
+        kernels.gpu.Error, match=r"no image for device 0 \(NVIDIA.*sm_60.*GPU_BUILD_TARGETS=sm_"
+    ):
         kernels.saxpy[1, 1](0, 0, None, None)
 
 
@@ -98,10 +105,14 @@ def test_cub_and_tensor_cores(k):
 def test_texture_object(k):
     cupy = pytest.importorskip("cupy")
     texture, runtime = cupy.cuda.texture, cupy.cuda.runtime
-    array = texture.CUDAarray(texture.ChannelFormatDescriptor(32, 0, 0, 0, runtime.cudaChannelFormatKindFloat), 4, 4)
+    array = texture.CUDAarray(
+        texture.ChannelFormatDescriptor(32, 0, 0, 0, runtime.cudaChannelFormatKindFloat), 4, 4
+    )
     array.copy_from(np.arange(16, dtype=np.float32).reshape(4, 4))
     resource = texture.ResourceDescriptor(runtime.cudaResourceTypeArray, cuArr=array)
-    handle = texture.TextureObject(resource, texture.TextureDescriptor(readMode=runtime.cudaReadModeElementType))
+    handle = texture.TextureObject(
+        resource, texture.TextureDescriptor(readMode=runtime.cudaReadModeElementType)
+    )
     out = k.gpu.empty(1, "float32")
     k.sample[1, 1](handle.ptr, out)
     assert out.to_host() == 6

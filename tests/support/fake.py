@@ -45,14 +45,18 @@ def compile_library(vendor, path, soname=None):
         for name in SYMBOLS[vendor]
     )
     command = ["gcc", "-shared", "-fPIC", "-Wl,-Bsymbolic", "-xc", "-", "-o", path]
-    subprocess.run(command + [f"-Wl,-soname,{soname}"] * bool(soname), input=source, text=True, check=True)
+    subprocess.run(
+        command + [f"-Wl,-soname,{soname}"] * bool(soname), input=source, text=True, check=True
+    )
     return path
 
 
 def install(vendor, *archs):
     """Loads a fake under the real library's name. Only for a process of its own."""
     with tempfile.TemporaryDirectory() as folder:
-        return Fake(vendor, compile_library(vendor, Path(folder, "fake.so"), SONAMES[vendor]), archs)
+        return Fake(
+            vendor, compile_library(vendor, Path(folder, "fake.so"), SONAMES[vendor]), archs
+        )
 
 
 def put(address, value, kind=c_int):
@@ -130,7 +134,9 @@ class Fake:
         self.current = index & INT
 
     def ModuleLoadData(self, out, image, *_):
-        self.loaded.append(SimpleNamespace(address=image, start=ctypes.string_at(image, 256), device=self.current))
+        self.loaded.append(
+            SimpleNamespace(address=image, start=ctypes.string_at(image, 256), device=self.current)
+        )
         put(out, len(self.loaded) << 32, c_uint64)
 
     def ModuleGetFunction(self, out, module, name, *_):
@@ -155,7 +161,7 @@ class Fake:
         put(out, self.allocate(size, self.current), c_uint64)
 
     def MemFree(self, address, *_):
-        del self.memory[address]
+        self.memory.pop(address, None)  # it may be that of an earlier test's fake
 
     def MemcpyHtoD(self, to, source, size, *_):
         ctypes.memmove(to, source, size)
@@ -176,14 +182,18 @@ class Fake:
         if module.device != self.current:
             return 400
         pointers = (c_uint64 * 256).from_address(params)
-        launch = SimpleNamespace(name=name, device=self.current, stream=stream, attributes=attributes)
+        launch = SimpleNamespace(
+            name=name, device=self.current, stream=stream, attributes=attributes
+        )
         launch.shape = tuple(size & INT for size in sizes)
         launch.args = [ctypes.string_at(pointers[n], size) for n, size in enumerate(self.sizes)]
         self.launches.append(launch)
 
     def LaunchKernelEx(self, config, function, params, *_):
         *sizes, stream, listed, count = struct.unpack("<7I4xQQI", ctypes.string_at(config, 52))
-        found = [struct.unpack("<I4x3I", ctypes.string_at(listed + 72 * n, 20)) for n in range(count)]
+        found = [
+            struct.unpack("<I4x3I", ctypes.string_at(listed + 72 * n, 20)) for n in range(count)
+        ]
         return self.LaunchKernel(function, *sizes, stream, params, 0, attributes=found or ())
 
     def ModuleLaunchKernel(self, *args):

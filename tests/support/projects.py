@@ -46,7 +46,9 @@ def make(folder, files=None, module="", project="", targets="sm_90", name="demo"
 
 def run(*command, cwd=None, env=None, check=True, **options):
     """Runs a command. `env` adds to the environment, and None in it removes a variable."""
-    merged = {key: str(value) for key, value in {**os.environ, **(env or {})}.items() if value is not None}
+    merged = {
+        key: str(value) for key, value in {**os.environ, **(env or {})}.items() if value is not None
+    }
     done = subprocess.run(
         list(map(str, command)), cwd=cwd, env=merged, capture_output=True, text=True, **options
     )
@@ -78,4 +80,12 @@ def install(wheel, folder):
 
 
 def copy_sample(name, folder):
-    return shutil.copytree(SAMPLES / name, folder, ignore=shutil.ignore_patterns("build", "*.egg-info"))
+    return shutil.copytree(
+        SAMPLES / name, folder, ignore=shutil.ignore_patterns("build", "*.egg-info")
+    )
+
+
+def point_at(folder, url):
+    toml = folder / "pyproject.toml"
+    toml.write_text(toml.read_text().replace('"gpu-build-backend"', f'"gpu-build-backend @ {url}"'))
+    return folder

@@ -47,7 +47,9 @@ def published(folder, name):
         if b".nv.info." in cubin.read_bytes()
     ]
     head = projects.HEAD.format(name=name) + '[tool.gpu-build]\ntargets = "sm_90 compute_75"\n'
-    return projects.write(folder, {"pyproject.toml": head + "".join(tables), f"src/{name}/__init__.py": ""})
+    return projects.write(
+        folder, {"pyproject.toml": head + "".join(tables), f"src/{name}/__init__.py": ""}
+    )
 
 
 PROJECTS = {

@@ -6,11 +6,19 @@
 #define HIP_NO_HALF
 #include "hide_hip_names.h"  // generated: renames what cuda/*.h define again
 #endif
+// ROCm 6's header has its own versions of these, which clash with the C and C++ libraries'.
+#define std __hip_own_std
+#define int64_t __hip_own_int64_t
+#define uint64_t __hip_own_uint64_t
 #include <hiprtc_runtime.h>
+#undef std
+#undef int64_t
+#undef uint64_t
 #ifdef GPU_BUILD_CUDA_SOURCE
 #include "show_cuda_names.h"
 #undef MASK1
 #undef MASK2
+#undef __AMDGCN_WAVEFRONT_SIZE
 #endif
 #undef __local  // libc++ uses this name
 

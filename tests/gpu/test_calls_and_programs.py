@@ -51,7 +51,10 @@ def test_strings_buffers_and_printing(k, capsys, size):
     k.everything[1, 1](buffer, size, out)
     assert notes == [("café", data.tobytes()), (None, b"")]
     assert buffer.tobytes() == data[::-1].tobytes() and out.to_host() == size << 33
-    assert capsys.readouterr() == ("  -42|ab  |2.50|10000000000|z|4294967295|  7|%\n", "to stderr\n")
+    assert capsys.readouterr() == (
+        "  -42|ab  |2.50|10000000000|z|4294967295|  7|%\n",
+        "to stderr\n",
+    )
 
 
 def test_a_handlers_exception_ends_the_kernel(k):
@@ -118,14 +121,20 @@ def test_nothing_runs_once_the_kernel_has_ended(k):
 def test_program_from_an_installed_wheel(site):
     env = {"PYTHONPATH": site("echo"), "ECHO": "é"}
     done = projects.run(sys.executable, "-m", "echo.kernels", "a", "b c", "", env=env, check=False)
-    assert (done.returncode, done.stderr, done.stdout) == (255, "a\nb c\n\n", "ECHO=é\nthread 0 of 1\n")
+    assert (done.returncode, done.stderr, done.stdout) == (
+        255,
+        "a\nb c\n\n",
+        "ECHO=é\nthread 0 of 1\n",
+    )
     done = projects.run(sys.executable, "-m", "echo.kernels", env=env, check=False)
     assert done.returncode == 3
 
 
 def test_program_as_a_script(site):
     folder = site("host_calls_sample")
-    done = projects.run(folder / "bin/gpu-greet", "you", env={"PYTHONPATH": folder, "GPU_BUILD_BLOCK": 2})
+    done = projects.run(
+        folder / "bin/gpu-greet", "you", env={"PYTHONPATH": folder, "GPU_BUILD_BLOCK": 2}
+    )
     assert done.stdout == "Hello, you, from the GPU.\n" * 2
 
 

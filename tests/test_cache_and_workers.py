@@ -1,0 +1,148 @@
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from support import projects
+from support.projects import SAXPY
+
+from gpu_build_backend import pool
+from gpu_build_backend.cache import Cache, key_of
+
+FILES = {
+    "a.cu": '#include "inc/a.h"\n__global__ void a(int* o) { *o = VALUE; }',
+    "inc/a.h": '#include "../b.h"',
+    "b.h": "#define VALUE 1",
+    "k.cu": SAXPY,
+}
+SLOW = "template <int N> __device__ int f(int x) { return f<N - 1>(x * 3) ^ f<N - 1>(x + 1); }\n"
+SLOW += "template <> __device__ int f<0>(int x) { return __sinf(x); }\n__global__ void k(int* o) { *o = f<22>(*o); }"
+BUILD = (sys.executable, "-m", "gpu_build_backend", "build")
+
+
+def compiled_sources(folder, cache, *flags):
+    log = projects.run(*BUILD, folder, *flags, env={"GPU_BUILD_CACHE_DIR": cache}).stderr
+    return sorted(re.findall(r"\[\d+/\d+\] (\S+)", log))
+
+
+def test_the_key_is_contents_and_options(tmp_path):
+    first, second = (projects.make(tmp_path / name, FILES) for name in ("one", "two"))
+    cache = tmp_path / "cache"
+    assert compiled_sources(first, cache) == ["a.cu", "k.cu"]
+    assert compiled_sources(second, cache) == []
+    status = (second / "b.h").stat()
+    projects.write(second, {"b.h": "#define VALUE 2"})
+    os.utime(second / "b.h", ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert compiled_sources(second, cache) == ["a.cu"]
+    assert compiled_sources(second, cache, "-C", "gpu-build.cache=off") == ["a.cu", "k.cu"]
+    assert compiled_sources(projects.make(first, FILES, "fast-math = true"), cache) == [
+        "a.cu",
+        "k.cu",
+    ]
+
+
+def test_damaged_and_unusable_caches_cost_only_time(tmp_path):
+    folder, cache = projects.make(tmp_path / "p"), tmp_path / "cache"
+    compiled_sources(folder, cache)
+    for entry in (cache / "objects").iterdir():
+        entry.write_bytes(entry.read_bytes()[:-1])
+    assert [compiled_sources(folder, cache) for _ in range(2)] == [["k.cu"], []]
+    assert compiled_sources(folder, folder / "k.cu/not-a-folder") == ["k.cu"]
+
+
+def test_a_full_disk_leaves_no_partial_entry(tmp_path, monkeypatch):
+    def fill_up(path, data):
+        path.touch()
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", fill_up)
+    Cache(tmp_path).put(key_of(1), b"value")
+    assert not list((tmp_path / "objects").iterdir())
+
+
+def test_simultaneous_builds(tmp_path):
+    env = os.environ | {"GPU_BUILD_CACHE_DIR": str(tmp_path / "cache")}
+    folder = projects.make(tmp_path / "p", FILES)
+    builds = [
+        subprocess.Popen([*BUILD, folder, "--json"], env=env, stdout=subprocess.PIPE)
+        for _ in range(3)
+    ]
+    assert len({build.communicate()[0] for build in builds}) == 1
+    assert [build.returncode for build in builds] == [0] * 3
+
+
+def test_the_least_recently_used_go_first_and_only_ours(tmp_path):
+    cache = Cache(tmp_path, limit=2500)
+    for index in range(4):
+        cache.put(key_of(index), bytes(1000))
+        os.utime(tmp_path / "objects" / key_of(index), (index, index))
+    foreign = projects.write(tmp_path / "objects", {"notes.txt": "mine"}) / "notes.txt"
+    cache.get(key_of(0))
+    cache.trim()
+    assert [index for index in range(4) if cache.get(key_of(index))] == [0, 3]
+    cache.clear()
+    assert list((tmp_path / "objects").iterdir()) == [foreign]
+
+
+@pytest.mark.parametrize(
+    ("own", "files", "expected"),
+    [
+        ("0::/a/b", {"a/b/cpu.max": "max 100000", "a/memory.max": "max"}, 8),
+        ("0::/a/b", {"a/cpu.max": "250000 100000"}, 3),
+        ("0::/", {"memory.max": str(2 << 30)}, 2),
+        ("0::/", {"memory.max": "1000"}, 1),
+        (
+            "3:cpu,cpuacct:/x",
+            {"cpu,cpuacct/cpu.cfs_quota_us": "400000", "cpu,cpuacct/cpu.cfs_period_us": "100000"},
+            4,
+        ),
+    ],
+)
+def test_jobs_are_bounded_by_the_container(tmp_path, monkeypatch, own, files, expected):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(8))
+    monkeypatch.setattr(os, "sysconf", lambda name: 1 << 20)
+    assert pool.default_jobs(projects.write(tmp_path, files), own) == expected
+
+
+def alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+@pytest.mark.parametrize(
+    ("victim", "number", "message"),
+    [
+        ("build", signal.SIGINT, "interrupted"),
+        ("worker", signal.SIGKILL, "GPU_BUILD_JOBS=1"),
+        ("build", signal.SIGKILL, ""),
+    ],
+)
+def test_a_stopped_build_leaves_no_process(tmp_path, victim, number, message):
+    folder = projects.make(
+        tmp_path / "p", {"k.cu": SLOW.replace("__device__", "__device__ __forceinline__")}
+    )
+    build = subprocess.Popen(
+        [*BUILD, folder],
+        stderr=subprocess.PIPE,
+        text=True,
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+    )
+    while not (
+        workers := projects.run(
+            "pgrep", "-P", build.pid, "-f", "worker", check=False
+        ).stdout.split()
+    ):
+        assert build.poll() is None
+    time.sleep(0.5)
+    os.kill(build.pid if victim == "build" else int(workers[0]), number)
+    log = build.communicate(timeout=30)[1]
+    assert message in log and "Traceback" not in log and build.returncode
+    deadline = time.monotonic() + 30
+    while any(map(alive, workers)):
+        assert time.monotonic() < deadline

@@ -1,0 +1,51 @@
+"""The manual against the product."""
+
+import re
+import sys
+
+import pytest
+from support import projects
+from support.projects import ROOT
+
+from gpu_build_backend.config import overrides, schema
+
+PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+# A block of source names its file in its first line.
+SOURCES = {
+    name: text
+    for page in PAGES.values()
+    for text, name in re.findall(r"(?s)```\w+\n((?://|;) (kernels/\S+)\n.*?)```", page)
+}
+EXAMPLES = [
+    pytest.param(text, id=f"{path.stem}-{index}")
+    for path, page in PAGES.items()
+    for index, text in enumerate(re.findall(r"(?s)```toml\n(.*?)```", page))
+]
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_every_configuration_example_builds(tmp_path, backend, example):
+    system, project = projects.HEAD.format(name="fastmath").split("\n\n")
+    missing = [table for table in (system, project) if table.split("\n")[0] not in example]
+    files = {"pyproject.toml": "\n".join([*missing, example]), "src/fastmath/__init__.py": ""}
+    folder = projects.point_at(projects.write(tmp_path / "p", files | SOURCES), backend["wheel"])
+    projects.run(sys.executable, "-m", "uv", "build", "--wheel", folder, cwd=tmp_path)
+    projects.run(sys.executable, "-m", "gpu_build_backend", "verify", *folder.glob("dist/*.whl"))
+
+
+def test_the_reference_has_every_key_and_setting():
+    page = PAGES[ROOT / "docs/configuration.md"]
+    assert [
+        key for key in (*schema.schema()["properties"], *overrides.NAMES) if f"`{key}`" not in page
+    ] == []
+
+
+def test_links_lead_somewhere():
+    for path, page in PAGES.items():
+        for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page):
+            found = (path.parent / target).resolve() if target else path
+            headings = [
+                re.sub(r"\W+", "-", line.lower())
+                for line in re.findall(r"(?m)^#+ (.*)", PAGES.get(found, ""))
+            ]
+            assert found.exists() and anchor in ("", *headings), (path.name, target, anchor)
