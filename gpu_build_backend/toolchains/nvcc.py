@@ -21,7 +21,7 @@ def build(space: Workspace) -> Result:
     cpp.append_instances(space, "")
     try:
         if options.link:
-            flags = ("-rdc=true", "-dlto", "-ltoir")
+            flags = ("-rdc=true", "-fatbin")
             text = nvjitlink.link(space, [_compile(space, name, *flags) for name in job.sources])
         else:
             text = _compile(space, job.sources[0], "-ptx", *["-G"] * options.debug).decode(
@@ -58,11 +58,13 @@ def _compile(space: Workspace, source: str, *extra: str) -> bytes:
     home = system.cuda_home() if options.system else packages.CUDA["13"]["nvcc"].locate()
     # nvcc finds its headers from its own path, which thereby stays out of assert's strings.
     nvcc = system.nvcc() if options.system else f"{space.link('cuda', home)}/bin/nvcc"
+    arch = targets.as_ptx(space.job.targets[0])
+    code = arch.replace("compute", "lto") if "-fatbin" in extra else arch
     log = space.run(
         "nvcc",
         nvcc,
         f"-ccbin={system.host_compiler()}",
-        f"-arch={targets.as_ptx(space.job.targets[0])}",
+        f"-gencode=arch={arch},code={code}",
         f"-std=c++{options.std}",
         "-frandom-seed=1",
         "--expt-relaxed-constexpr",

@@ -119,8 +119,9 @@ def _assemble(space: Workspace, text: str, target: str, toolchain: str) -> Outpu
     if re.search(r"(?m)^\.target .*\bdebug", text):
         flags = ["-g", "-O0"]
     command = [f"-arch={target}", "-v", *flags, *options.ptxas_flags]
+    # Away from the sources, or with line numbers it would record when each was written.
     log = space.run(
-        "ptxas", program(options), *command, ".out/kernel.ptx", "-o", ".out/kernel.cubin"
+        "ptxas", program(options), *command, "kernel.ptx", "-o", "kernel.cubin", cwd=".out"
     )
     warnings = "\n".join(line for line in log.splitlines() if "warning" in line)
     if "Unresolved extern" in warnings:  # a variable, which ptxas would quietly define

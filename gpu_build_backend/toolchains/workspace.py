@@ -61,11 +61,14 @@ class Workspace:
                 write_tree(self._shared / f"{key}.partial", files).rename(folder)
         return folder
 
-    def run(self, tool: str, *command: str | Path, env: dict[str, str] | None = None) -> str:
+    def run(
+        self, tool: str, *command: str | Path, env: dict[str, str] | None = None, cwd: str = "."
+    ) -> str:
         """Returns the tool's log, and raises it if the tool fails."""
         try:
             done = subprocess.run(
                 command,
+                cwd=cwd,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
