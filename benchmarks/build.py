@@ -37,7 +37,6 @@ endforeach()
 add_custom_target(kernels ALL DEPENDS ${outputs})
 install(FILES ${outputs} DESTINATION demo)
 """
-NOTHING = "\n__global__ void nothing_%s() {}\n"
 
 
 def timed(action) -> float:
@@ -62,20 +61,13 @@ def published() -> dict[str, str]:
     """The files that nvcc builds with no flags. Both sides get the same text."""
     sources = corpus.download(WORK / "corpus")
     files = {f"kernels/{path.name}": path.read_text() for path in (WORK / "corpus").rglob("*.h")}
-    for path, cubin in corpus.that_nvcc_builds(sources, shutil.which("nvcc")).items():
-        # A file of templates alone is an error here, so it gets an empty kernel.
-        extra = "" if b".nv.info." in cubin.read_bytes() else NOTHING % path.stem
-        files[f"kernels/{path.name}"] = path.read_text() + extra
+    for path in corpus.that_nvcc_builds(sources, shutil.which("nvcc")):
+        files[f"kernels/{path.name}"] = path.read_text()
     return files
 
 
 def our_project(name: str, files: dict[str, str], wanted: str) -> Path:
-    """One module for each file, because several define a kernel of the same name."""
-    sources = [path for path in files if path.endswith(".cu")]
-    tables = [f'[tool.gpu-build.modules."demo.{Path(p).stem}"]\nsources = "{p}"\n' for p in sources]
-    toml = projects.HEAD.format(name="demo") + f'[tool.gpu-build]\ntargets = "{wanted}"\n'
-    base = {"pyproject.toml": toml + "".join(tables), "src/demo/__init__.py": ""}
-    return projects.write(WORK / name, base | files)
+    return projects.make(WORK / name, files, targets=wanted, sources='"kernels/*.cu"')
 
 
 def peer(files: dict[str, str]) -> None:
@@ -174,8 +166,8 @@ def code(files: dict[str, str]) -> None:
         sys.executable, "-m", "uv", "build", "--wheel", "-C", "gpu-build.cuda=13", cwd=folder
     )
     same = total = 0
-    for module in subjects.load(str(wheel_of(folder))).modules:
-        (image,) = module.manifest.images
+    (module,) = subjects.load(str(wheel_of(folder))).modules
+    for image in module.manifest.images:
         projects.run("nvcc", "-cubin", "-arch=sm_90", image.source, "-o", "nvcc.cubin", cwd=folder)
         ours, theirs = sections(module.data(image)), sections((folder / "nvcc.cubin").read_bytes())
         total += len(theirs)

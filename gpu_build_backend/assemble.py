@@ -6,6 +6,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import starmap
 
 import msgspec
 
@@ -199,12 +200,18 @@ def _check_unique(name: str, found: list[_Found]) -> None:
             )
 
 
-def _comparable(layout: Layout) -> object:
-    """Leaves out what compilers describe differently for one and the same type."""
-    fields = [(f.offset, f.bits, f.shift, _comparable(f.layout)) for f in layout.fields]
-    kind = "enum" if layout.values else layout.kind
-    element = layout.element and _comparable(layout.element)
-    return kind, layout.size, fields, element, layout.const, layout.dtypes, layout.stride
+def _same(a: Layout | None, b: Layout | None) -> bool:
+    """Overlooks what compilers describe differently for one and the same type."""
+    if a is None or b is None:
+        return a is b
+
+    def outline(layout: Layout) -> object:
+        places = [(field.offset, field.bits, field.shift) for field in layout.fields]
+        pointee = None if a.incomplete or b.incomplete else (layout.dtypes, layout.stride)
+        return "enum" if layout.values else layout.kind, layout.size, places, layout.const, pointee
+
+    inner = [(x.layout, y.layout) for x, y in zip(a.fields, b.fields, strict=False)]
+    return outline(a) == outline(b) and _same(a.element, b.element) and all(starmap(_same, inner))
 
 
 def _agreed_params(name: str, found: list[_Found]) -> list[Param]:
@@ -214,13 +221,13 @@ def _agreed_params(name: str, found: list[_Found]) -> list[Param]:
         same = each.entry.sizes == best.entry.sizes
         if same and each.typed:
             pairs = zip(each.params, best.params, strict=True)
-            same = all(_comparable(a.layout) == _comparable(b.layout) for a, b in pairs)
+            same = all(_same(a.layout, b.layout) for a, b in pairs)
         if not same:
             raise BuildError(
                 f"kernel {name} has different signatures for different targets:\n\n"
                 f"  {_spelled(best)}\n  {_spelled(each)}\n\n"
-                "One Python call must fit them all. Use the same types for every target, or give "
-                "the variants different names."
+                "Where they read alike, a typedef or a struct differs. One Python call must fit "
+                "them all: use the same types for every target, or give the variants other names."
             )
     first = next(each for each in found if each.typed == best.typed)
     return [Param(a.name, a.type, b.layout) for a, b in zip(first.params, best.params, strict=True)]
@@ -249,7 +256,7 @@ def _globals(builts: list[_Built]) -> dict[str, dict[str, Variable]]:
     for image, symbol, path, variable in found:
         image.globals[names[path]] = symbol
         known = variables[image.source].setdefault(names[path], variable)
-        if _comparable(known.layout) != _comparable(variable.layout):
+        if not _same(known.layout, variable.layout):
             raise BuildError(
                 f"variable {names[path]} in {image.source} is {known.type} for one target and "
                 f"{variable.type} for {image.target}. Use the same type for every target."
@@ -258,14 +265,15 @@ def _globals(builts: list[_Built]) -> dict[str, dict[str, Variable]]:
 
 
 def _host_functions(builts: list[_Built]) -> dict[str, HostFunction]:
-    def shape(function: HostFunction) -> object:
-        return [layout and _comparable(layout) for layout in (*function.params, function.result)]
+    def same(a: HostFunction, b: HostFunction) -> bool:
+        pairs = zip([a.result, *a.params], [b.result, *b.params], strict=False)
+        return len(a.params) == len(b.params) and all(starmap(_same, pairs))
 
     functions: dict[str, HostFunction] = {}
     numbers: dict[int, str] = {}
     for built in builts:
         for name, function in built.description.host_functions.items():
-            if shape(functions.setdefault(name, function)) != shape(function):
+            if not same(functions.setdefault(name, function), function):
                 raise BuildError(
                     f"host function {name} is declared with different signatures, one of them in "
                     f"{built.image.source} for {built.image.target}. Declare it once, in a header."

@@ -40,6 +40,7 @@ class Layout(Record):
     dtypes: list[str] = []
     stride: int = 1
     align: int = 1
+    incomplete: bool = False  # the compiler did not describe what it points to
 
 
 class Param(Record):

@@ -23,8 +23,8 @@ class Identity:
 
 def variant(template_args: str, overload_types: Iterable[str]) -> str:
     # int64_t is long to one compiler and long long to another.
-    text = " ".join([template_args.replace("long long", "long"), *overload_types])
-    text = re.sub(r"(?<=\d)[ul]+\b", "", text).replace("*", " ptr").replace("-", " minus")
+    text = " ".join([template_args, *overload_types]).replace("long long", "long")
+    text = re.sub(r"(?<=\d)[ulUL]+\b", "", text).replace("*", " ptr").replace("-", " minus")
     return "_".join(re.findall(r"[A-Za-z0-9]+", text))
 
 

@@ -338,3 +338,10 @@ def test_published_kernels_build_as_they_do_with_nvcc(compiled, once):
             for_amd += [None] * (not kernels)
     print(f"{len(for_amd)} of {len(by_nvcc)} compile for AMD", file=sys.stderr)
     assert len(by_nvcc) >= 19 and len(by_nvcc) - len(for_amd) <= 2
+
+
+def test_common_idioms_build_for_both_vendors(compiled):
+    module = compiled({"k.cu": KERNELS / "idioms.cu"}, targets=BOTH)
+    names = ["area_Disc_float_ptr", "area_Ring_float_ptr", "idioms"]
+    assert [sorted(image.kernels) for image in module.manifest.images] == [names] * 2
+    assert signatures(module)["idioms"][3][0].startswith("array<int, 3")

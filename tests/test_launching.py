@@ -1,5 +1,6 @@
 """The shim against fake drivers: the calls that it makes, over both launchers and both vendors."""
 
+import collections
 import ctypes
 import enum
 import gc
@@ -396,3 +397,40 @@ def test_overloads_and_variables(load, attach, arch):
             variables[name] = value
     with pytest.raises((ValueError, KeyError), match="const"):
         variables["primes"] = [1, 2, 3]
+
+
+UNUSUAL = """
+struct Pair { float weight; int count; };
+struct Base { int value; };
+struct Derived : Base { int value; };
+__device__ Pair records[1];
+__device__ __int128 big;
+__constant__ float table[2][3];
+__global__ void k(const Pair* never_read, Pair pair, Derived derived, int* out) {
+  *out = !never_read + records[0].count + table[1][2] + big + derived.value + pair.count;
+}
+"""
+
+
+def test_fields_go_by_name_and_shapes_must_agree(compiled, load, attach):
+    k = load("demo", folder=compiled({"k.cu": UNUSUAL}, targets="sm_90 gfx942").install())
+    k.fake, variables = attach(k, "sm_90"), k.gpu.globals
+    pair = collections.namedtuple("Swapped", "count weight")(7, 2.5)
+    assert sent(k, "k", None, pair, (1, 2), None)[1:3] == [
+        struct.pack("fi", 2.5, 7),
+        struct.pack("ii", 1, 2),
+    ]
+    with pytest.raises(TypeError, match="8-byte records"):
+        k.k[1, 1](k.gpu.empty(4, "float16"), pair, (1, 2), None)
+    swapped = np.array([(7, 2.5)], [("count", "i4"), ("weight", "f4")])
+    variables["records"].copy_from(swapped)
+    assert variables["records"].read() == [{"weight": 2.5, "count": 7}]
+    records = k.gpu.empty(1, [("weight", "f4"), ("count", "i4")])
+    assert records.to_host().dtype.names == ("weight", "count")
+    with pytest.raises(TypeError, match="cannot take"):
+        records.copy_from(swapped)
+    with pytest.raises(ValueError, match=r"shape \(3, 2\)"):
+        variables["table"] = np.ones((3, 2), "f4")
+    variables["big"] = -(2**100)
+    assert (variables["big"].read(), variables["big"].type) == (-(2**100), "__int128")
+    assert k.gpu.empty(2, np.dtype(("f4", 3))).to_host().shape == (2, 3)

@@ -49,7 +49,9 @@ def describe(info: DWARFInfo, kernels: Collection[str], variables: Collection[st
     found = Description()
     for unit in info.iter_CUs():
         for die in _definitions(unit.get_top_DIE()):
-            symbol = _text(die, "linkage_name") or _text(die, "MIPS_linkage_name") or _name(die)
+            symbol = (
+                _text(die, "linkage_name") or _text(die, "MIPS_linkage_name") or _text(die, "name")
+            )
             if _tag(die) == "subprogram" and symbol in kernels:
                 params = _params(die)
                 if len(params) >= len(found.kernels.get(symbol, [])):
@@ -94,7 +96,8 @@ def _text(die: Die, attribute: str) -> str:
 
 
 def _name(die: Die) -> str:
-    return _text(die, "name")
+    name = symbols.split(_text(die, "name"))  # NVIDIA mangles the name of whatever has a scope
+    return name.path[-1] + f"<{name.template_args}>" * bool(name.template_args)
 
 
 def _type(die: Die) -> Die:
@@ -152,6 +155,8 @@ def _spell(kind: Die) -> str:
         return _spell(_type(kind))
     if tag == "array_type":
         return _spell(_type(kind)) + "".join(f"[{length}]" for length in _lengths(kind))
+    if _name(kind).startswith("**128-BIT"):
+        return "unsigned " * ("UNSIGNED" in _name(kind)) + "__int128"
     return (_name(kind) or "(unnamed)") if kind else "void"
 
 
@@ -183,7 +188,7 @@ def _layout(kind: Die, follow: bool = True) -> Layout:
 
 def _enum(kind: Die, size: int) -> Layout:
     members = [die for die in kind.iter_children() if _tag(die) == "enumerator"]
-    values = {symbols.split(_name(die)).path[-1]: _value(die, "const_value") for die in members}
+    values = {_name(die): _value(die, "const_value") for die in members}
     if _type(kind):
         base = _layout(_type(kind))
         return Layout(base.kind, size or base.size, values=values)
@@ -215,6 +220,9 @@ def _record(kind: Die, name: str, size: int, follow: bool) -> Layout:
             fields += [] if unnamed else [Field(_name(die), start // 8, member, bits, start % 8)]
         elif not _name(die).startswith("__nv_no_debug_dummy"):
             fields.append(Field(_name(die) or f"field{len(fields)}", offset, member))
+    for index, field in enumerate(fields):  # a base class may have a member of the same name
+        if any(later.name == field.name for later in fields[index + 1 :]):
+            field.name += f"_{index}"
     vector = _VECTOR.fullmatch(name) or name.startswith(("complex<", "HIP_vector_type<"))
     align = math.gcd(size, 16) if vector and len(fields) != 3 else _value(kind, "alignment", 1)
     union = _tag(kind) == "union_type"

@@ -24,7 +24,7 @@ _NUMBERS = ("int", "uint", "float", "bfloat")
 
 def dtype(layout: Layout) -> str | None:
     """The array element type that equals this scalar."""
-    if layout.kind in _NUMBERS:
+    if layout.kind in _NUMBERS and layout.size <= 8:
         return f"{layout.kind}{8 * layout.size}"
     return {"bool": "bool", "pointer": "uint64"}.get(layout.kind)
 
@@ -53,7 +53,7 @@ def alignment(layout: Layout) -> int:
 
 def pointer_to(target: Layout | None, const: bool, plain_char: bool = False) -> Layout:
     if target is None or not target.size:
-        return Layout("pointer", 8, const=const)
+        return Layout("pointer", 8, const=const, incomplete=target is not None)
     scalar = uniform_scalar(target)
     dtypes = [dtype(scalar) or ""] if scalar else ["uint8"]
     if plain_char:

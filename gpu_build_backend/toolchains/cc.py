@@ -22,7 +22,14 @@ def build(space: Workspace) -> Result:
             "distribution's python3-dev package."
         )
     (source,) = space.job.sources
-    flags = ["-O2", "-fPIC", "-fno-stack-protector", "-DNDEBUG", f"-I{space.link('py', headers)}"]
+    flags = [
+        "-O2",
+        "-fPIC",
+        "-fno-plt",
+        "-fno-stack-protector",
+        "-DNDEBUG",
+        f"-I{space.link('py', headers)}",
+    ]
     if space.options.system:
         space.run("cc", system.host_compiler(), "-x", "c", *flags, "-shared", source, "-o", OUTPUT)
     else:

@@ -17,6 +17,7 @@ _STATIC_VARIABLE = re.compile(
 )
 # The pragma that makes plain functions into device functions spoils a kernel template's instances.
 _KERNEL_TEMPLATE = re.compile(rb"(?m)^[ \t]*template\b[^;{#]*\b__global__\b[^;{#]*[;{]")
+_STANDARD_HEADER = re.compile(rb"#\s*include\s*(<(?:[a-z_]+|time\.h|ctype\.h)>)")
 _PRAGMA = rb'_Pragma("clang force_cuda_host_device %s")'
 _WITHOUT_DEFAULT = _PRAGMA % b"end" + rb" \g<0> " + _PRAGMA % b"begin"
 _LIBCXX_MACROS = (
@@ -109,7 +110,8 @@ def _front_end(space: Workspace, source: str, index: int) -> str:
         # Clang has dropped this macro, which ROCm 6's header and many HIP sources use.
         f"-D__AMDGCN_WAVEFRONT_SIZE={amdgpu.lanes(space.job.targets[0], options)}",
         *["-DGPU_BUILD_CUDA_SOURCE"] * source.endswith(".cu"),
-        *(f"-I{folder}" for folder in options.include_dirs),
+        # Another package's headers are not the user's to mend, so their warnings stay hidden.
+        *(("-isystem" if f.startswith(".include/") else "-I") + f for f in options.include_dirs),
         *(f"-isystem{folder}" for folder in (space.ours, forwards, support)),
         *_standard_headers(space),
         *("-include", "amd/prelude.h"),
@@ -133,7 +135,14 @@ def _front_end(space: Workspace, source: str, index: int) -> str:
         # Not the first try, because it would also make real host code into device code.
         for name in filter(lambda name: not name.startswith("/"), space.job.files):
             Path(name).write_bytes(_KERNEL_TEMPLATE.sub(_WITHOUT_DEFAULT, Path(name).read_bytes()))
-        space.warn(space.run("clang", *command, "-DGPU_BUILD_DEFAULT_DEVICE"))
+        used = set(_STANDARD_HEADER.findall(b"\n".join(space.job.files.values())))
+        lines = [
+            b"#if __has_include(%s)\n#include %s\n#endif\n" % (name, name) for name in sorted(used)
+        ]
+        Path(".out/standard.h").write_bytes(b"".join(lines))
+        space.warn(
+            space.run("clang", *command, "-iquote.out", '-DGPU_BUILD_DEFAULT_DEVICE="standard.h"')
+        )
     text = Path(output).read_text(encoding="utf-8")
     for number, symbol in _INSTANCE.findall(text):
         space.result.instances[space.job.instances[int(number)].name] = symbol

@@ -54,6 +54,12 @@ _CUFFT = (
     "#include <cuComplex.h>\ntypedef float cufftReal;\ntypedef double cufftDoubleReal;\n"
     "typedef cuComplex cufftComplex;\ntypedef cuDoubleComplex cufftDoubleComplex;\n"
 )
+_OTHER_INTEGERS = "typedef int64_t intmax_t; typedef uint64_t uintmax_t;\n" + "".join(
+    f"typedef {sign}int{bits}_t {sign}int_{kind}{bits}_t;\n"
+    for sign in ("", "u")
+    for kind in ("fast", "least")
+    for bits in (8, 16, 32, 64)
+)
 _CONSTANTS = (
     "INF NAN PI PIO2 PIO4 3PIO4 2_OVER_PI SQRT_TWO SQRT_HALF LN2 L2E L2T LG2 LGE LNT LNPI THIRD "
     "ZERO NEG_ZERO ONE MIN_DENORM"
@@ -67,7 +73,10 @@ def for_nvrtc() -> dict[str, bytes]:
 
     files = dict.fromkeys(_COVERED, "")
     files["cufft.h"] = _CUFFT
+    files["stdint.h"] = files["cstdint"] = files["inttypes.h"] = _OTHER_INTEGERS
     files |= {name: forward(name) for name in _LIBCUXX}
+    for name in ("array", "tuple", "utility"):  # in libstdc++ these bring std::min and std::max
+        files[name] = forward(name, "__algorithm/min.h", "__algorithm/max.h")
     files["algorithm"] = forward("utility", *(f"__algorithm/{name}.h" for name in _ALGORITHMS))
     return {name: text.encode() for name, text in files.items()}
 

@@ -81,6 +81,7 @@ typedef struct {
 } Bound;
 
 static PyObject *subscript_type, *bound_type;
+static Bound *spare;
 
 static PyObject *get(const Getter *getter, PyObject *value) {
     if (getter->method) return getter->method(value, NULL);
@@ -268,10 +269,20 @@ static PyObject *launch_from_tuple(PyObject *self, PyObject *args, PyObject *nam
 }
 
 static PyObject *subscript(PyObject *kernel, PyObject *shape) {
-    Bound *bound = PyObject_New(Bound, (PyTypeObject *)bound_type);
-    if (!bound) return NULL;
+    Bound *bound = spare;
+    if (bound && Py_REFCNT((PyObject *)bound) == 1) { /* nobody else holds it, so it is used again */
+        PyObject *old_kernel = bound->kernel, *old_shape = bound->shape;
+        Py_INCREF((PyObject *)bound), Py_INCREF(kernel), Py_INCREF(shape);
+        bound->kernel = kernel, bound->shape = shape;
+        Py_DECREF(old_kernel);
+        Py_DECREF(old_shape);
+        return (PyObject *)bound;
+    }
+    if (!(bound = PyObject_New(Bound, (PyTypeObject *)bound_type))) return NULL;
     bound->call = launch;
     Py_IncRef(bound->kernel = kernel), Py_IncRef(bound->shape = shape);
+    Py_DecRef((PyObject *)spare);
+    Py_IncRef((PyObject *)(spare = bound));
     return (PyObject *)bound;
 }
 

@@ -60,14 +60,15 @@ class DeviceArray:
         return numpy.frombuffer(data, self._numpy_dtype or self._typestr).reshape(self.shape)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        return self.to_host().astype(dtype or self._numpy_dtype or self._typestr, copy=False)
+        return self.to_host() if dtype is None else self.to_host().astype(dtype)
 
     def copy_from(self, array: Any) -> None:
-        """Overwrites the contents with a host array of the same type and number of elements."""
+        """Overwrites the contents with a host array of the same type, and of this shape or flat."""
         data, shape, dtype = _host_bytes(array)
-        if dtype != self.dtype:
-            raise TypeError(f"{self!r} cannot take elements of {dtype}")
-        if len(data) != self.nbytes:
+        given = getattr(array, "dtype", dtype)
+        if dtype != self.dtype or (self._numpy_dtype is not None and given != self._numpy_dtype):
+            raise TypeError(f"{self!r} cannot take elements of {given}")
+        if len(data) != self.nbytes or (len(shape) > 1 and shape != self.shape):
             raise ValueError(f"{self!r} cannot take an array of shape {shape}")
         self._write(data)
 
@@ -105,10 +106,13 @@ def _dtype(dtype: Any) -> str:
 
 def allocate(device: Device, shape: Any, dtype: Any) -> DeviceArray:
     lengths = tuple(map(operator.index, shape if hasattr(shape, "__iter__") else [shape]))
+    if "numpy" in sys.modules and not isinstance(dtype, str | None):
+        dtype = sys.modules["numpy"].dtype(dtype)
+        lengths, dtype = lengths + dtype.shape, dtype.base
     array = DeviceArray(device, 0, lengths, _dtype(dtype))
     if min(lengths, default=0) < 0 or array.nbytes >> 63:
         raise ValueError(f"no array can have the shape {lengths}")
-    array._numpy_dtype = dtype if hasattr(dtype, "names") else None
+    array._numpy_dtype = dtype if getattr(dtype, "names", None) else None
     if array.nbytes:
         array.address = device.get(c_void_p, "MemAlloc", c_size_t(array.nbytes))
         # At exit the driver may be gone already, and the memory goes with the process.
@@ -141,6 +145,11 @@ class Variable(DeviceArray):
 
     def __repr__(self) -> str:
         return f"<variable {self.name} ({self.type}) on {self._device}>"
+
+    def copy_from(self, array: Any) -> None:
+        if getattr(getattr(array, "dtype", None), "names", None):
+            return self.write(array)  # which goes by the fields' names
+        return super().copy_from(array)
 
     def read(self) -> Any:
         """The value as a number, or as lists and dicts of numbers."""

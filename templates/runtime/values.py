@@ -130,10 +130,12 @@ def _encode_members(layout: Layout, value: Any, address_of: AddressOf) -> bytes:
         value = {field[0]: getattr(value, field[0]) for field in value._fields_}
     elif getattr(getattr(value, "dtype", None), "names", None) and not value.shape:
         value = {name: value[name] for name in value.dtype.names}
+    elif isinstance(value, tuple) and set(getattr(value, "_fields", ())) & set(names):
+        value = dict(zip(value._fields, value, strict=True))  # type: ignore[attr-defined]
     elif "complex" in type(value).__name__:
         value = (value.real, value.imag)
     if not isinstance(value, dict):
-        if isinstance(value, (str, set)) or not hasattr(value, "__len__"):
+        if isinstance(value, (str, set, frozenset)) or not hasattr(value, "__len__"):
             raise TypeError(
                 f"expects a tuple or dict of {len(names)} values, and got {show(value)}"
             )
@@ -167,6 +169,8 @@ def decode(layout: Layout, data: bytes) -> Any:
     kind, size = layout["kind"], layout["size"]
     if letter := "Q" if kind == "pointer" else code(layout):
         return struct.unpack_from("<" + letter, data)[0]
+    if kind in ("int", "uint"):
+        return int.from_bytes(data[:size], "little", signed=kind == "int")
     if kind == "bfloat":
         return struct.unpack("<f", b"\0\0" + data[:2])[0]
     if kind not in ("struct", "union", "array"):

@@ -50,11 +50,12 @@
 #endif
 
 #ifdef GPU_BUILD_DEFAULT_DEVICE
-// As under NVRTC, a function with no annotation is a device function. The C library comes
-// first, because its declarations must stay on the host side.
+// As under NVRTC, a function with no annotation is a device function. The standard
+// headers that the source uses come first, because their declarations must stay on the host side.
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include GPU_BUILD_DEFAULT_DEVICE
 #pragma clang force_cuda_host_device begin
 #endif

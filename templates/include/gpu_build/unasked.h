@@ -4,6 +4,7 @@
 typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
+typedef long ssize_t;
 
 #define M_E 2.7182818284590452354
 #define M_LOG2E 1.4426950408889634074

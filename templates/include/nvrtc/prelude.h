@@ -12,7 +12,6 @@ typedef unsigned int uint32_t;
 typedef unsigned long long uint64_t;
 typedef int64_t intptr_t;
 typedef uint64_t uintptr_t;
-typedef long ssize_t;
 
 // Under nvcc int64_t is long, so min(an_int64, 0L) has to resolve here too.
 #define GPU_BUILD_MIXED(name, wide, narrow)                                                     \
@@ -23,6 +22,35 @@ GPU_BUILD_MIXED(max, long long, long)
 GPU_BUILD_MIXED(min, unsigned long long, unsigned long)
 GPU_BUILD_MIXED(max, unsigned long long, unsigned long)
 #undef GPU_BUILD_MIXED
+
+// <cmath> takes integers and mixed types as double, as in sqrt(2) or fmin(a_float, 1.0).
+// The empty pack makes any other library's overload the better match.
+template <class T> struct gpu_build_number {};
+#define GPU_BUILD_NUMBER(T) template <> struct gpu_build_number<T> { typedef double promoted; };
+#define GPU_BUILD_INTEGER(T) GPU_BUILD_NUMBER(signed T) GPU_BUILD_NUMBER(unsigned T)
+GPU_BUILD_INTEGER(char) GPU_BUILD_INTEGER(short) GPU_BUILD_INTEGER(int) GPU_BUILD_INTEGER(long)
+GPU_BUILD_INTEGER(long long) GPU_BUILD_NUMBER(char) GPU_BUILD_NUMBER(bool)
+GPU_BUILD_NUMBER(float) GPU_BUILD_NUMBER(double)
+#define GPU_BUILD_UNARY(name)                                                                   \
+  template <class A, class... None>                                                             \
+  __device__ typename gpu_build_number<A>::promoted name(A a, None...) { return name((double)a); }
+#define GPU_BUILD_BINARY(name)                                                                  \
+  template <class A, class B, class = typename gpu_build_number<B>::promoted, class... None>    \
+  __device__ typename gpu_build_number<A>::promoted name(A a, B b, None...) {                   \
+    return name((double)a, (double)b);                                                          \
+  }
+GPU_BUILD_UNARY(acos) GPU_BUILD_UNARY(asin) GPU_BUILD_UNARY(atan) GPU_BUILD_UNARY(cbrt)
+GPU_BUILD_UNARY(ceil) GPU_BUILD_UNARY(cos) GPU_BUILD_UNARY(cosh) GPU_BUILD_UNARY(erf)
+GPU_BUILD_UNARY(exp) GPU_BUILD_UNARY(exp2) GPU_BUILD_UNARY(expm1) GPU_BUILD_UNARY(fabs)
+GPU_BUILD_UNARY(floor) GPU_BUILD_UNARY(lgamma) GPU_BUILD_UNARY(log) GPU_BUILD_UNARY(log10)
+GPU_BUILD_UNARY(log1p) GPU_BUILD_UNARY(log2) GPU_BUILD_UNARY(rint) GPU_BUILD_UNARY(round)
+GPU_BUILD_UNARY(sin) GPU_BUILD_UNARY(sinh) GPU_BUILD_UNARY(sqrt) GPU_BUILD_UNARY(tan)
+GPU_BUILD_UNARY(tanh) GPU_BUILD_UNARY(tgamma) GPU_BUILD_UNARY(trunc)
+GPU_BUILD_BINARY(atan2) GPU_BUILD_BINARY(copysign) GPU_BUILD_BINARY(fdim) GPU_BUILD_BINARY(fmax)
+GPU_BUILD_BINARY(fmin) GPU_BUILD_BINARY(fmod) GPU_BUILD_BINARY(hypot) GPU_BUILD_BINARY(pow)
+GPU_BUILD_BINARY(remainder)
+
+#define register  // C++17 has dropped it, and nvcc still takes it
 
 #include <gpu_build/unasked.h>
 

@@ -48,6 +48,9 @@ GPU_BUILD_DEVICE float __frsqrt_rn(float x) { return 1.0 / __builtin_sqrt(x); }
 // CUDA gives 0 for a NaN.
 GPU_BUILD_DEVICE float __saturatef(float x) { return x > 0 ? (x < 1 ? x : 1) : 0; }
 
+template <class = void> GPU_BUILD_DEVICE void sincos(float x, float* s, float* c) { sincosf(x, s, c); }
+template <class = void> GPU_BUILD_DEVICE void sincospi(float x, float* s, float* c) { sincospif(x, s, c); }
+
 GPU_BUILD_DEVICE int __dp4a(int a, int b, int sum) {
   for (int bit = 0; bit < 32; bit += 8) sum += (signed char)(a >> bit) * (signed char)(b >> bit);
   return sum;
@@ -69,5 +72,7 @@ template <class T> GPU_BUILD_DEVICE T __ldcg(const T* p) {
   return *p;
 }
 
+GPU_BUILD_DEVICE unsigned __isShared(const void* p) { return __builtin_amdgcn_is_shared(p); }
+GPU_BUILD_DEVICE unsigned __isLocal(const void* p) { return __builtin_amdgcn_is_private(p); }
 GPU_BUILD_DEVICE void __trap() { __builtin_trap(); }
 GPU_BUILD_DEVICE void __nanosleep(unsigned) { __builtin_amdgcn_s_sleep(1); }

@@ -76,6 +76,20 @@ struct coalesced_group : sized<coalesced_group> {
   }
 };
 
+// Any of the above but the grid, for functions that are not templates.
+struct thread_group : sized<thread_group> {
+  unsigned rank, count;
+  bool whole_block;
+
+  __device__ thread_group(thread_block b) : rank(b.thread_rank()), count(b.size()), whole_block(true) {}
+  __device__ thread_group(coalesced_group g) : rank(g.thread_rank()), count(g.size()), whole_block(false) {}
+  template <unsigned Size, class Parent> __device__ thread_group(thread_block_tile<Size, Parent> tile)
+      : rank(tile.thread_rank()), count(Size), whole_block(false) {}
+  __device__ unsigned thread_rank() const { return rank; }
+  __device__ unsigned num_threads() const { return count; }
+  __device__ void sync() const { whole_block ? __syncthreads() : __syncwarp(); }
+};
+
 GPU_BUILD_DEVICE thread_block this_thread_block() { return {}; }
 GPU_BUILD_DEVICE grid_group this_grid() { return {}; }
 GPU_BUILD_DEVICE coalesced_group coalesced_threads() { return {{}, __activemask()}; }
