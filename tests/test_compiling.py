@@ -1,8 +1,6 @@
 """C++ sources, their options, and what is refused."""
 
 import re
-import shutil
-import sys
 
 import pytest
 from support import corpus, projects
@@ -316,28 +314,25 @@ def test_system_clang(compiled):
 
 
 @pytest.mark.needs("nvcc")
-def test_published_kernels_build_as_they_do_with_nvcc(compiled, once):
+def test_published_kernels_build_as_they_do_with_nvcc(compiled, tmp_path):
     from gpu_build_backend.binary import cubin, symbols
     from gpu_build_backend.errors import BuildError
 
-    sources = sorted(once("corpus", corpus.download).rglob("*.cu"))
-    by_nvcc, for_amd = corpus.that_nvcc_builds(sources, shutil.which("nvcc")), []
-    for source, expected in by_nvcc.items():
+    def named(entries):
+        return {symbols.split(entry.symbol): entry.sizes for entry in entries.values()}
+
+    by_nvcc, for_amd = corpus.with_cupys_headers(tmp_path / "corpus"), 0
+    for source, (expected, settings) in by_nvcc.items():
         files = {path.name: path for path in (source, *source.parent.glob("*.h"))}
-        kernels = cubin.read(expected.read_bytes(), source.name).kernels
-        if kernels:
-            ours = compiled(files).images["sm_90"].kernels.values()
-            assert {symbols.split(each.symbol): each.sizes for each in ours} == {
-                symbols.split(symbol): each.sizes for symbol, each in kernels.items()
-            }
+        ours = compiled(files, settings).images["sm_90"].kernels
+        ours.pop("k", None)  # a template's instance, which nvcc was not asked for
+        assert named(ours) == named(cubin.read(expected.read_bytes(), source.name).kernels)
         try:
-            for_amd.append(compiled(files, targets="gfx942 gfx1100"))
+            compiled(files, settings, targets="gfx942 gfx1100")
+            for_amd += 1
         except BuildError as error:
-            # A file of templates compiles and has no kernel, as under nvcc. gfx942 has no textures.
-            assert ("instantiate" if not kernels else "cudaTextureObject_t") in str(error)
-            for_amd += [None] * (not kernels)
-    print(f"{len(for_amd)} of {len(by_nvcc)} compile for AMD", file=sys.stderr)
-    assert len(by_nvcc) >= 19 and len(by_nvcc) - len(for_amd) <= 2
+            assert "cudaTextureObject_t" in str(error)
+    assert len(by_nvcc) >= 22 and for_amd >= 0.9 * len(by_nvcc)
 
 
 def test_common_idioms_build_for_both_vendors(compiled):

@@ -47,7 +47,7 @@ def test_driver_agrees_on_published_kernels(load, site):
     names = [each.name for each in pkgutil.iter_modules([site("published") / "published"])]
     counts = [agrees_with_driver(load("published", name)) for name in names if name[0] != "_"]
     print(f"{sum(counts)} kernels in {len(counts)} files")
-    assert len(counts) >= 17
+    assert len(counts) >= 22
 
 
 def test_a_published_kernel_gives_numpys_result(load):

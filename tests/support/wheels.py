@@ -4,7 +4,6 @@ Run `python -m support.wheels FOLDER` in tests/ to build them beforehand, for a 
 GPU and no compilers. There, set GPU_BUILD_TEST_WHEELS to that folder.
 """
 
-import shutil
 import sys
 import tempfile
 from functools import partial
@@ -39,12 +38,11 @@ def kernels(*names, **settings):
 
 
 def published(folder, name):
-    """One module for each published file that nvcc builds and that has a kernel."""
-    sources = corpus.that_nvcc_builds(corpus.download(folder), shutil.which("nvcc"))
+    """One module for each published file that nvcc builds."""
     tables = [
-        f'[tool.gpu-build.modules."{name}.{source.stem}"]\nsources = "{source.relative_to(folder)}"\n'
-        for source, cubin in sources.items()
-        if b".nv.info." in cubin.read_bytes()
+        f'[tool.gpu-build.modules."{name}.{source.stem}"]\n'
+        f'sources = "{source.relative_to(folder)}"\n{settings}'
+        for source, (_, settings) in corpus.with_cupys_headers(folder).items()
     ]
     head = projects.HEAD.format(name=name) + '[tool.gpu-build]\ntargets = "sm_90 compute_75"\n'
     return projects.write(
