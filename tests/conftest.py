@@ -1,5 +1,6 @@
 import ctypes
 import fcntl
+import functools
 import importlib
 import os
 import shutil
@@ -24,6 +25,23 @@ def has_gpu():
     return projects.python(code, check=False).returncode == 0
 
 
+@functools.cache
+def is_installed(program):
+    if not shutil.which(program):
+        return False
+    from gpu_build_backend.errors import BuildError
+    from gpu_build_backend.toolchains import system
+
+    also = {
+        "rustc": [system.rust_library],
+        "clang-22": [system.device_libraries, system.hip_builtins],
+    }
+    try:
+        return all(find() for find in also.get(program, []))
+    except BuildError:
+        return False
+
+
 def pytest_collection_modifyitems(items):
     gpu = has_gpu()
     for item in items:
@@ -33,8 +51,10 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.skip(reason="there is a GPU"))
         for mark in item.iter_markers("needs"):
             # CI installs every tool, so there a missing one is a failure.
-            if not shutil.which(mark.args[0]) and not os.environ.get("CI"):
-                item.add_marker(pytest.mark.skip(reason=f"{mark.args[0]} is not installed"))
+            if not is_installed(mark.args[0]) and not os.environ.get("CI"):
+                item.add_marker(
+                    pytest.mark.skip(reason=f"{mark.args[0]} or its libraries are missing")
+                )
 
 
 @pytest.fixture(scope="session")
@@ -53,6 +73,8 @@ def own_settings(shared):
         patch.setenv(
             "GPU_BUILD_CACHE_DIR", os.environ.get("GPU_BUILD_TEST_CACHE", str(shared / "cache"))
         )
+        # meson and ninja lie beside Python, also when its environment is not activated.
+        patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
         yield
 
 
@@ -198,4 +220,7 @@ def backend(once):
         projects.run(sys.executable, "-m", "build", "--no-isolation", "--outdir", out, checkout)
 
     out = once("backend", fill)
-    return {"wheel": next(out.glob("*.whl")).as_uri(), "git": f"git+{(out / 'checkout').as_uri()}"}
+    return {
+        "wheel": next(out.glob("*.whl")).as_uri(),
+        "git": f"git+file://localhost{out / 'checkout'}",
+    }

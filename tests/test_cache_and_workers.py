@@ -115,6 +115,7 @@ def alive(pid):
         return False
 
 
+@pytest.mark.needs("pgrep")
 @pytest.mark.parametrize(
     ("victim", "number", "message"),
     [

@@ -191,7 +191,10 @@ def test_published_headers(compiled, once, monkeypatch):
     }
     listed = 'include-dirs = [{ package = "cupy", path = "_core/include" }, { package = "nvidia.curand", path = "include" }]'
     module = compiled(
-        files, listed, targets=BOTH, sources='["a.cu", { path = "b.cu", targets = "nvidia" }]'
+        files,
+        listed,
+        targets="sm_80 sm_90 gfx942",
+        sources='["a.cu", { path = "b.cu", targets = "nvidia" }]',
     )
     assert "complex64" in module.kernels["a"].params[0].layout.dtypes
     assert max(image.size for image in module.manifest.images) < 40_000

@@ -7,7 +7,10 @@ from dataclasses import dataclass
 
 import pycxxfilt
 
-_UNNAMED = re.compile(r"(?:\(anonymous namespace\)|_INTERNAL_\w+|_GLOBAL__N_\w+)::")
+# Namespaces that no source spells. Thrust's and CUB's even hold the target's number.
+_UNNAMED = re.compile(
+    r"(?:\(anonymous namespace\)|\b(?:_INTERNAL_\w+|_GLOBAL__N_\w+|__\d|(?:THRUST|CUB)_\d+\w*NS))::"
+)
 _CLOSERS = {"<": ">", "(": ")", "[": "]", "{": "}"}
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import platform
 from pathlib import Path
 
 from gpu_build_backend import targets
@@ -29,7 +30,7 @@ def requirements(jobs: list[Job], cache: Cache) -> list[str]:
 
 def cache_key(job: Job) -> str:
     identities = [package.identity() for package in _packages(job)]
-    return key_of(_own_code(), identities, _installed_tools(job), job)
+    return key_of(_own_code(), platform.machine(), identities, _installed_tools(job), job)
 
 
 def _packages(job: Job) -> list[Package]:
