@@ -43,7 +43,7 @@ def test_the_reference_has_every_key_and_setting():
 def test_links_lead_somewhere():
     for path, page in PAGES.items():
         for target, anchor in re.findall(
-            r"\]\(([^)#]*)#?([^)]*)\)", re.sub(r"(?s)`+.*?`+", "", page)
+            r"\]\((?!https:)([^)#]*)#?([^)]*)\)", re.sub(r"(?s)`+.*?`+", "", page)
         ):
             found = (path.parent / target).resolve() if target else path
             headings = [
