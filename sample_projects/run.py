@@ -32,8 +32,12 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as scratch:
         # A copy, because setuptools would reuse whatever an earlier build left in the checkout.
-        leftovers = shutil.ignore_patterns(".*", "build", "dist", "*.egg-info", "prebuilt", "tests")
-        checkout = shutil.copytree(SAMPLES.parent, Path(scratch, "backend"), ignore=leftovers)
+        checkout = Path(scratch, "backend")
+        for name in ("gpu_build_backend", "templates", f"{SAMPLES.name}/{options.name}"):
+            leftovers = shutil.ignore_patterns("__pycache__", "build", "*.egg-info")
+            shutil.copytree(SAMPLES.parent / name, checkout / name, ignore=leftovers)
+        for name in ("pyproject.toml", "README.md", "LICENSE"):
+            shutil.copy(SAMPLES.parent / name, checkout)
         pip("wheel", "--quiet", "--no-deps", "--wheel-dir", scratch, checkout)
         (backend,) = Path(scratch).glob("*.whl")
         settings = checkout / SAMPLES.name / options.name / "pyproject.toml"

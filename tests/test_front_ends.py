@@ -143,3 +143,16 @@ def test_every_sample_builds_for_both_vendors(wheel, site, name):
             "GPU"
             in projects.python(f"import {name}_sample.__main__", site(f"{name}_sample")).stdout
         )
+
+
+def test_the_readmes_command(tmp_path, bare_path, wheel):
+    wheel("saxpy_sample")  # fills the cache, so that no compiler is downloaded a second time
+    command = "sample_projects/run.py saxpy"
+    assert f"python3 {command}" in (ROOT / "README.md").read_text()
+    done = projects.run(
+        sys.executable, *command.split(), "--venv", tmp_path / "env", cwd=ROOT, env=bare_path
+    )
+    assert (
+        "saxpy(int n, float a, const float* x, float* y)" in done.stdout
+        and "hsaco gfx942" in done.stdout
+    )
