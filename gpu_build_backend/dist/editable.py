@@ -27,7 +27,9 @@ def wrap(
     distribution: str, files: dict[str, bytes], watched: Watched, settings: dict[str, Any]
 ) -> dict[str, bytes]:
     finder = "_gpu_editable_" + re.sub(r"\W", "_", distribution.lower())
-    packages = [name.removesuffix("/__init__.py") for name in files if name.endswith("/__init__.py")]
+    packages = [
+        name.removesuffix("/__init__.py") for name in files if name.endswith("/__init__.py")
+    ]
     digests = {str(path): hashlib.sha256(path.read_bytes()).hexdigest() for path in watched.files}
     state = {
         "root": str(watched.root),

@@ -9,15 +9,19 @@ from pathlib import Path
 
 
 @contextlib.contextmanager
-def not_packages(root: Path, suffixes: Collection[str], packages: Collection[str]) -> Iterator[None]:
+def not_packages(
+    root: Path, suffixes: Collection[str], packages: Collection[str]
+) -> Iterator[None]:
     """Its discovery takes a top-level folder of sources for a second package, and gives up."""
     from setuptools.discovery import FlatLayoutPackageFinder as Finder
 
     before = Finder.DEFAULT_EXCLUDE
     for folder in root.iterdir():
-        if folder.is_dir() and folder.name.isidentifier() and folder.name not in (*packages, *before):
-            if not any(folder.rglob("*.py")) and any(p.suffix in suffixes for p in folder.rglob("*")):
-                Finder.DEFAULT_EXCLUDE += (folder.name, f"{folder.name}.*")
+        name = folder.name
+        if not folder.is_dir() or not name.isidentifier() or name in (*packages, *before):
+            continue
+        if not any(folder.rglob("*.py")) and any(p.suffix in suffixes for p in folder.rglob("*")):
+            Finder.DEFAULT_EXCLUDE += (name, f"{name}.*")
     try:
         yield
     finally:
