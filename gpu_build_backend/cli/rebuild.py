@@ -36,9 +36,6 @@ def bitcode(request: dict[str, Any]) -> str:
         msgspec.json.decode(request["options"], type=Options),
         system=found.get("toolchain") == "system",
         cuda=found.get("cuda", "13"),
-        jit=False,
-        keep=False,
-        ptx_version=None,
     )
     files = {"module.bc": bytes.fromhex(request["bitcode"])}
     job = Job("llvm", request["source"], ("module.bc",), (target,), files, options)

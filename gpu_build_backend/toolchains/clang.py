@@ -61,7 +61,7 @@ def _common_flags(space: Workspace) -> list[str | Path]:
     options = space.options
     return [
         *amdgpu.tool(options, "clang"),
-        f"-O{0 if options.debug else options.opt_level}",
+        f"-O{options.level}",
         f"-mcode-object-version={amdgpu.code_object_version(space.job.targets[0])}",
         "-nogpulib",
         "-fno-color-diagnostics",

@@ -9,9 +9,10 @@ from __future__ import annotations
 import re
 
 from gpu_build_backend.targets import Vendor
+from gpu_build_backend.toolchains import amdgpu
 from gpu_build_backend.toolchains.ir_kernels import NAME
 
-TRIPLES = {"nvidia": "nvptx64-nvidia-cuda", "amd": "amdgcn-amd-amdhsa"}
+TRIPLES = {"nvidia": "nvptx64-nvidia-cuda", "amd": amdgpu.TRIPLE}
 _CONVENTIONS = {"nvidia": "ptx_kernel", "amd": "amdgpu_kernel"}
 _INDICES = {
     "thread_id": ("tid", "local_id"),
@@ -89,8 +90,7 @@ def _define(text: str, name: str, header: str, body: str, *declarations: str) ->
     """Gives a body to a function that the module only declares."""
     text = re.sub(rf"(?m)^declare [^@\n]*@{re.escape(name)}\(.*\n", "", text)
     for declaration in declarations:
-        called = declaration[declaration.index("@") : declaration.index("(") + 1]
-        if not re.search(rf"(?m)^declare [^@\n]*{re.escape(called)}", text):
+        if not _declares(text, declaration[declaration.index("@") + 1 : declaration.index("(")]):
             text += f"\ndeclare {declaration}\n"
     return f"{text}\ndefine internal {header} alwaysinline convergent {{\n{body}\n}}\n"
 

@@ -32,6 +32,11 @@ class Options(msgspec.Struct, frozen=True):
     program: bool = False
     keep: bool = False
 
+    @property
+    def level(self) -> int:
+        """The optimisation level in effect."""
+        return 0 if self.debug else self.opt_level
+
     def macros(self) -> list[str]:
         return [f"-D{text}" for text in (*self.defines, *["GPU_BUILD_RPC=1"] * self.rpc)]
 

@@ -83,7 +83,8 @@ def compile_module(space: Workspace, data: bytes, bitcode_target: str) -> None:
     """Adds an image for each of the job's targets, and with `jit` the bitcode too."""
     job = space.job
     module = parse(space, data)
-    kernels = ir_kernels.find(module, str(module), job.label)
+    text = str(module)
+    kernels = ir_kernels.find(module, text, job.label)
     try:
         module.verify()
     except RuntimeError as error:
@@ -92,7 +93,7 @@ def compile_module(space: Workspace, data: bytes, bitcode_target: str) -> None:
     original = data.decode(errors="replace") if job.label.endswith(".ll") else ""
     space.result.description = ir_kernels.describe(module, kernels, original, machine.target_data)
     for target in job.targets:
-        emit(space, str(module), kernels, target)
+        emit(space, text, kernels, target)
     if job.options.jit:
         first = space.result.outputs[0]
         entries = {
@@ -119,8 +120,7 @@ def _machine(space: Workspace, target: str) -> Any:
             )
         features.append(f"+ptx{version}")
     backend = bindings().Target.from_triple(ir_lowering.TRIPLES[vendor])
-    level = 0 if options.debug else options.opt_level
-    return backend.create_target_machine(chip, ",".join(features), level, "pic", "small")
+    return backend.create_target_machine(chip, ",".join(features), options.level, "pic", "small")
 
 
 def _optimised(space: Workspace, text: str, kernels: list[str], target: str) -> tuple[Any, Any]:
@@ -144,8 +144,7 @@ def _optimised(space: Workspace, text: str, kernels: list[str], target: str) -> 
         raise _invalid(space, error) from None
     _hide_all_but(module, {*kernels, *own})
     # Even with no optimisation the unused library code has to go, for it may not compile.
-    level = 0 if options.debug else options.opt_level
-    builder = _pass_builder(machine, level)
+    builder = _pass_builder(machine, options.level)
     passes = builder.getModulePassManager()
     passes.add_global_dead_code_eliminate_pass()
     passes.run(module, builder)
@@ -155,7 +154,6 @@ def _optimised(space: Workspace, text: str, kernels: list[str], target: str) -> 
             f"{space.job.label} calls {undefined[0]}, which nothing defines for {target}. Define "
             "it in that file, or narrow the source's targets."
         )
-    space.keep(target, ".ll", str(module))
     return module, machine
 
 
@@ -180,6 +178,7 @@ def _libraries(space: Workspace, text: str, target: str, context: Any) -> list[A
 
 def emit(space: Workspace, text: str, kernels: list[str], target: str) -> None:
     module, machine = _optimised(space, text, kernels, target)
+    space.keep(target, ".ll", str(module))
     if targets.vendor(target) == "nvidia":
         ptxas.finish(space, _ptx(space, machine, module, target), (target,), _name())
         return
@@ -200,10 +199,9 @@ def _ptx(space: Workspace, machine: Any, module: Any, target: str) -> str:
 def read_debug_information(space: Workspace, data: bytes) -> Description:
     """Compiles a module that has debug information, for its signatures alone."""
     module, target = parse(space, data), space.job.targets[0]
-    kernels = ir_kernels.find(module, str(module), space.job.label)
-    kept = dict(space.result.files)
-    module, machine = _optimised(space, str(module), kernels, target)
-    space.result.files = kept
+    text = str(module)
+    kernels = ir_kernels.find(module, text, space.job.label)
+    module, machine = _optimised(space, text, kernels, target)
     if targets.vendor(target) == "nvidia":
         return ptxas.describe(machine.emit_assembly(module))
     Path(".out/kernel.o").write_bytes(machine.emit_object(module))
