@@ -10,7 +10,7 @@ from itertools import starmap
 
 import msgspec
 
-from gpu_build_backend import naming
+from gpu_build_backend import naming, targets
 from gpu_build_backend.binary import layouts, symbols
 from gpu_build_backend.binary.model import Binary, Description
 from gpu_build_backend.config.model import Module
@@ -25,7 +25,7 @@ from gpu_build_backend.manifest import (
     Param,
     Variable,
 )
-from gpu_build_backend.runtime import shim
+from gpu_build_backend.runtime import VENDORS, shim
 from gpu_build_backend.toolchains.job import Job, Options, Output, Result
 from gpu_build_backend.version import VERSION
 
@@ -76,6 +76,7 @@ def assemble(module: Module, done: list[tuple[Job, Result]]) -> tuple[Manifest, 
     kept = ("opt_level", "fast_math", "lineinfo", "debug", "ptxas_flags")
     options = {name: getattr(module, name) for name in kept}
     jit = {"options": msgspec.json.encode(options).decode()} if module.jit else None
+    targeted = {targets.vendor(built.image.target) for built in builts}
     manifest = Manifest(
         format=shim.FORMAT,
         generator=f"gpu-build-backend {VERSION}",
@@ -87,6 +88,7 @@ def assemble(module: Module, done: list[tuple[Job, Result]]) -> tuple[Manifest, 
         images=[built.image for built in builts],
         packs=[],
         jit=jit,
+        vendors=[name for name in VENDORS if jit or name in targeted],
     )
     return manifest, [built.output.data for built in builts]
 

@@ -115,6 +115,7 @@ class Manifest(Record):
     images: list[Image]
     packs: list[Pack]
     jit: dict[str, str] | None = None  # the options for compiling at run time
+    vendors: list[str] = []  # whose drivers the shim looks for
 
 
 class _Versioned(msgspec.Struct):

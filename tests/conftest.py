@@ -186,10 +186,9 @@ def attach(once, monkeypatch):
             once(f"fake-{vendor}", lambda out: fake.compile_library(vendor, out / "fake.so"))
             / "fake.so"
         )
-        driver = importlib.import_module(f"{type(module.gpu).__module__}.driver")
-        monkeypatch.setattr(
-            driver, "places", lambda asked: [str(path) if asked == vendor else "absent.so"]
-        )
+        for each in module.gpu._loader.vendors:
+            places = [str(path) if each == vendor else "absent.so"]
+            monkeypatch.setattr(f"{type(module.gpu).__module__}.{each}.places", places.copy)
         # Never freed: a finaliser may call it long after the test.
         fakes.append(fake.Fake(vendor, path, archs))
         return fakes[-1]

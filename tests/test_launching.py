@@ -80,7 +80,7 @@ def test_a_launch_reaches_the_driver(k):
 def test_the_fast_path_takes_over(k, launcher, monkeypatch):
     x = k.gpu.empty(4, "float32")
     sent(k, "saxpy", 4, 0.5, x, x)
-    monkeypatch.setattr(k.saxpy, "_call" if launcher == "by_native" else "_run", None)
+    monkeypatch.setattr(k.saxpy, "_call" if launcher == "by_native" else "_convert", None)
     k.saxpy[7, 9](5, 1.5, x, x)
     assert k.fake.launches[-1].shape == (7, 1, 1, 9, 1, 1, 0)
     assert k.fake.launches[-1].args[:2] == [struct.pack("i", 5), struct.pack("f", 1.5)]

@@ -3,14 +3,15 @@
 import ctypes
 import os
 import shutil
+import struct
 import sys
 from pathlib import Path
 
 import pytest
-from gpu_build_backend.templates.runtime import arrays, driver, jit, rpc
+from gpu_build_backend.templates.runtime import amd, arrays, driver, jit, launch, nvidia, rpc
 from support import fake, projects
 
-from gpu_build_backend.runtime import images
+from gpu_build_backend.runtime import rank
 
 TESTS = Path(__file__).parent
 NVIDIA = "sm_75 sm_80 sm_86 sm_90 sm_90a sm_100f sm_120a compute_75 compute_90 compute_90a"
@@ -38,9 +39,7 @@ AMD = "gfx906 gfx906:xnack+ gfx9-generic gfx90a:sramecc+:xnack- gfx11-generic gf
     ],
 )
 def test_best_image(arch, expected):
-    ranked = [
-        (rank, name) for name in f"{NVIDIA} {AMD}".split() if (rank := images.rank(name, arch))
-    ]
+    ranked = [(key, name) for name in f"{NVIDIA} {AMD}".split() if (key := rank(name, arch))]
     assert max(ranked, default=(0, None))[1] == expected
 
 
@@ -196,17 +195,17 @@ def test_cuda_constants_and_layouts():
 
     function, device = cuda.CUfunction_attribute, cuda.CUdevice_attribute
     pairs = [
-        (driver.MAX_THREADS, function.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
-        (driver.STATIC_SHARED, function.CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
-        (driver.MAX_DYNAMIC_SHARED, function.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES),
-        (driver.SM_MAJOR, device.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
-        (driver.SM_MINOR, device.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
-        (driver.MAX_SHARED_OPT_IN, device.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+        (launch.MAX_THREADS, function.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+        (launch.STATIC_SHARED, function.CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
+        (launch.MAX_DYNAMIC_SHARED, function.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES),
+        (nvidia.SM_MAJOR, device.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+        (nvidia.SM_MINOR, device.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+        (nvidia.MAX_SHARED_OPT_IN, device.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
         (driver.DEVICE_ORDINAL, cuda.CUpointer_attribute.CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL),
-        (driver.DISABLE_TIMING, cuda.CUevent_flags.CU_EVENT_DISABLE_TIMING),
+        (launch.DISABLE_TIMING, cuda.CUevent_flags.CU_EVENT_DISABLE_TIMING),
         (driver.NOT_INITIALIZED, cuda.CUresult.CUDA_ERROR_NOT_INITIALIZED),
         (driver.NO_DEVICE, cuda.CUresult.CUDA_ERROR_NO_DEVICE),
-        (driver.COOPERATIVE, cuda.CUlaunchAttributeID.CU_LAUNCH_ATTRIBUTE_COOPERATIVE),
+        (nvidia.COOPERATIVE, cuda.CUlaunchAttributeID.CU_LAUNCH_ATTRIBUTE_COOPERATIVE),
         (
             rpc.PINNED_FLAGS["nvidia"],
             cuda.CU_MEMHOSTALLOC_PORTABLE | cuda.CU_MEMHOSTALLOC_DEVICEMAP,
@@ -221,30 +220,30 @@ def test_cuda_constants_and_layouts():
     attribute.value.clusterDim.x, attribute.value.clusterDim.z = 5, 6
     config.gridDimX, config.blockDimZ, config.sharedMemBytes, config.hStream = 1, 2, 3, 4
     config.attrs, config.numAttrs = [attribute, attribute], 2
-    *sizes, stream, listed, count = driver.CONFIG.unpack(
-        ctypes.string_at(config.getPtr(), 56) + bytes(8)
-    )
+    header = ctypes.string_at(config.getPtr(), 56).ljust(struct.calcsize(launch.HEADER), b"\0")
+    *sizes, stream = struct.unpack(launch.HEADER, header)
+    listed, count, _ = nvidia.ATTRIBUTES.unpack(header[nvidia.ATTRIBUTES_AT :])
     assert (sizes, stream, count) == ([1, 0, 0, 0, 0, 2, 3], 4, 2)
-    both = driver.ATTRIBUTE.iter_unpack(ctypes.string_at(listed, 2 * driver.ATTRIBUTE.size))
-    assert list(both) == [(driver.CLUSTER_DIMENSION, 5, 0, 6)] * 2
+    both = nvidia.ATTRIBUTE.iter_unpack(ctypes.string_at(listed, 2 * nvidia.ATTRIBUTE.size))
+    assert list(both) == [(nvidia.CLUSTER_DIMENSION, 5, 0, 6)] * 2
 
 
 def test_hip_constants_layouts_and_names():
     from hip import hip
 
     pairs = [
-        (driver.MAX_THREADS, hip.hipFunction_attribute.HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
-        (driver.STATIC_SHARED, hip.hipFunction_attribute.HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
+        (launch.MAX_THREADS, hip.hipFunction_attribute.HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+        (launch.STATIC_SHARED, hip.hipFunction_attribute.HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
         (driver.DEVICE_ORDINAL, hip.hipPointer_attribute.HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL),
-        (driver.DISABLE_TIMING, hip.hipEventDisableTiming),
+        (launch.DISABLE_TIMING, hip.hipEventDisableTiming),
         (driver.NO_DEVICE, hip.hipError_t.hipErrorNoDevice),
         (rpc.PINNED_FLAGS["amd"], hip.hipHostMallocMapped | hip.hipHostMallocCoherent),
-        (driver.HIP_PROPERTIES_SIZE, hip.hipDeviceProp_t().c_sizeof()),
+        (amd.PROPERTIES_SIZE, hip.hipDeviceProp_t().c_sizeof()),
     ]
     assert [ours for ours, _ in pairs] == [int(theirs) for _, theirs in pairs]
     properties = hip.hipDeviceProp_t()
-    ctypes.memmove(int(properties) + driver.HIP_ARCH_AT, b"gfx942\0", 7)
-    ctypes.c_size_t.from_address(int(properties) + driver.HIP_SHARED_AT).value = 65536
+    ctypes.memmove(int(properties) + amd.ARCH_AT, b"gfx942\0", 7)
+    ctypes.c_size_t.from_address(int(properties) + amd.SHARED_AT).value = 65536
     assert (os.fsdecode(properties.gcnArchName), properties.sharedMemPerBlock) == ("gfx942", 65536)
     assert [
         name for name in fake.SYMBOLS["amd"] if not hasattr(hip, name.removesuffix("R0600"))

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from gpu_build_backend import targets
 from gpu_build_backend.manifest import Manifest
-from gpu_build_backend.runtime import images
+from gpu_build_backend.runtime import GENERICS, rank
 
 WELL_KNOWN = {
     "V100": "sm_70",
@@ -41,7 +41,7 @@ def architectures(word: str) -> list[str]:
         if targets.vendor(target) == "nvidia":
             found.append(f"sm_{targets.sm_number(target)}")
         else:
-            found += images.GENERICS.get(target, [target])
+            found += GENERICS.get(target, [target])
     return list(dict.fromkeys(found))
 
 
@@ -49,8 +49,8 @@ def chosen(manifest: Manifest, arch: str, driver: int | None = None) -> tuple[li
     """The targets of the images that such a device gets, and the kernels that it cannot run."""
     fitting = defaultdict(list)
     for image in manifest.images:
-        if (rank := images.rank(image.target, arch)) and image.driver <= (driver or image.driver):
-            fitting[image.source].append((rank, image))
+        if (key := rank(image.target, arch)) and image.driver <= (driver or image.driver):
+            fitting[image.source].append((key, image))
     best = [max(found, key=lambda pair: pair[0])[1] for found in fitting.values()]
     runnable = {name for image in best for name in image.kernels}
     missing = [name for name in manifest.kernels if name not in runnable]

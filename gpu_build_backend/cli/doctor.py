@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import importlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from gpu_build_backend import report, targets
 from gpu_build_backend.cli import Report, coverage, subjects
 from gpu_build_backend.config import load
 from gpu_build_backend.errors import BuildError
-from gpu_build_backend.runtime import images, shim
+from gpu_build_backend.runtime import VENDORS, driver, rank
 from gpu_build_backend.toolchains import packages, system
 
 _INSTALLED: dict[str, Callable[[], Path]] = {
@@ -28,15 +27,14 @@ _INSTALLED: dict[str, Callable[[], Path]] = {
 
 
 def run(options: argparse.Namespace) -> Report:
-    driver = importlib.import_module(f"{shim.__name__}.driver")
     drivers, devices = [], []
-    for vendor in ("nvidia", "amd"):
+    for vendor, module in VENDORS.items():
         found, reasons = driver.survey([vendor])
         detail = reasons[0] if reasons else f"version {found[0].driver.version}"
-        drivers.append(_row(vendor, bool(found), detail) | {"looked_for": driver.places(vendor)})
+        drivers.append(_row(vendor, bool(found), detail) | {"looked_for": module.places()})
         devices += found
     gets = _chooser(options.subject)
-    described = [
+    described: list[dict[str, Any]] = [
         {"index": each.index, "name": each.name, "arch": each.arch, "gets": gets(each)}
         for each in devices
     ]
@@ -103,7 +101,7 @@ def _chooser(subject: str | None) -> Callable[[Any], dict[str, list[str]]]:
         wanted = {'a module for ["nvidia", "amd"]': targets.parse("nvidia amd")}
 
     def best(names: tuple[str, ...], arch: str) -> list[str]:
-        fitting = [name for name in names if images.rank(name, arch)]
-        return sorted(fitting, key=lambda name: images.rank(name, arch) or ())[-1:]
+        fitting = [name for name in names if rank(name, arch)]
+        return sorted(fitting, key=lambda name: rank(name, arch))[-1:]
 
     return lambda device: {name: best(names, device.arch) for name, names in wanted.items()}

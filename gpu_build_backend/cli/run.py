@@ -17,7 +17,7 @@ from gpu_build_backend.cache import write_tree
 from gpu_build_backend.cli import Report
 from gpu_build_backend.config import load
 from gpu_build_backend.errors import BuildError
-from gpu_build_backend.runtime import shim
+from gpu_build_backend.runtime import VENDORS, driver
 from gpu_build_backend.toolchains import packages
 
 
@@ -25,7 +25,7 @@ def run(options: argparse.Namespace) -> Report:
     file: Path = options.file
     if not file.is_file():
         raise BuildError(f"there is no file {file}. Name a .cu or .hip file that defines main.")
-    devices, reasons = shim.survey()
+    devices, reasons = driver.survey(VENDORS)
     if not devices:
         raise BuildError(f"{file} needs a GPU: {'; '.join(reasons)}.")
     module = {

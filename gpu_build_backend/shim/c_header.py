@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gpu_build_backend.manifest import Manifest
-from gpu_build_backend.runtime import TEMPLATES, images
+from gpu_build_backend.runtime import GENERICS, TEMPLATES
 
 WRAPPERS = "gpu_build.h"
 
@@ -29,7 +29,7 @@ def generate(name: str, manifest: Manifest, data: list[bytes]) -> dict[str, byte
             f"static const gpu_build_kernel {own}_kernels[] = {{{''.join(kernels)}{{0, 0, 0}}}};"
         )
         chip = image.target.split(":")[0]
-        chips = " ".join(images.GENERICS.get(chip, [chip]))
+        chips = " ".join(GENERICS.get(chip, [chip]))
         text = ", ".join(map(_string, (image.source, image.target, chips)))
         usage = f"{image.driver}, {image.rpc:d}, {own}_kernels, {len(kernels)}"
         rows.append(f"    {{{text}, {own}, {len(content)}, {usage}}},")

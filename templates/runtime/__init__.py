@@ -9,18 +9,15 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping, Sequence
-    from typing import Any, TypeVar
+    from collections.abc import Mapping, Sequence
+    from typing import Any, NoReturn
 
-    from .driver import Device
+    from .images import Image
     from .kernel import Kernel
-    from .loader import Image, Loader
-    from .memory import DeviceArray, Globals
+    from .loader import Loader
+    from .memory import DeviceArray
 
-    Handler = TypeVar("Handler", bound=Callable[..., Any])
-
-FORMAT = 1
-MANIFEST, IMAGES = "manifest.json", "images.bin"
+FORMAT, MANIFEST, IMAGES = 1, "manifest.json", "images.bin"
 REINSTALL = "Install the package again: pip install --force-reinstall --no-cache-dir"
 
 
@@ -32,11 +29,11 @@ class DamagedImport(Error, ImportError):
     pass
 
 
-def survey() -> tuple[list[Device], list[str]]:
-    """The devices of both vendors, and the reason for each vendor that has none."""
-    from .driver import survey
+class NoGlobals(dict[str, object]):
+    def __setitem__(self, key: str, value: object = None) -> NoReturn:
+        raise KeyError(f"{key!r}: this module has no __device__ or __constant__ variable")
 
-    return survey(("nvidia", "amd"))
+    __missing__ = __setitem__
 
 
 class Gpu:
@@ -45,20 +42,16 @@ class Gpu:
     Error = Error
 
     def __init__(self, namespace: dict[str, Any], sizes: dict[str, int]) -> None:
-        self._namespace = namespace
-        self._folder = os.path.dirname(namespace["__file__"])
+        self._namespace, self._folder = namespace, os.path.dirname(namespace["__file__"])
         self._made: dict[str, Loader] = {}
         for name, size in sizes.items():
             path = os.path.join(self._folder, name)
-            found = os.path.getsize(path) if os.path.exists(path) else 0
-            if found != size:
-                raise DamagedImport(
-                    f"{path} has {found} bytes, and should have {size}. {REINSTALL}"
-                )
+            if (got := os.path.getsize(path) if os.path.exists(path) else 0) != size:
+                raise DamagedImport(f"{path} has {got} bytes, and should have {size}. {REINSTALL}")
 
     @property
     def _loader(self) -> Loader:
-        if not self._made:
+        if not self._made:  # of two threads' loaders, setdefault keeps one
             from .loader import Loader
 
             self._made.setdefault("loader", Loader(self._namespace["__name__"], self._folder))
@@ -73,9 +66,10 @@ class Gpu:
         return self._loader.images
 
     @property
-    def globals(self) -> Globals:
-        """The __device__ and __constant__ variables, on the current device."""
-        from .memory import Globals
+    def globals(self) -> Mapping[str, object]:
+        if not any(self._loader.manifest["globals"].values()):
+            return NoGlobals()
+        from .variables import Globals
 
         return Globals(self._loader)
 
@@ -102,21 +96,13 @@ class Gpu:
         """Waits for all work on the device, and raises its first fault."""
         self._loader.device(device).call("CtxSynchronize")
 
-    def handler(self, target: Handler | str) -> Any:
+    def handler(self, target: Any) -> Any:
         """Decorates the function that answers a host function of its own or the given name."""
-        name = target if isinstance(target, str) else target.__name__
-        declared = self._loader.manifest["host_functions"]
-        if name not in declared:
-            raise ValueError(
-                f"{self._loader.name} declares no host function {name!r} (it has: "
-                f"{', '.join(declared) or 'none'}). Set rpc = true and use GPU_HOST_FUNCTION."
-            )
+        if not self._loader.manifest["host_functions"]:
+            raise ValueError("this module has no GPU_HOST_FUNCTION. Declare one, with rpc = true")
+        from .rpc import handler
 
-        def register(function: Handler) -> Handler:
-            self._loader.handlers[name] = function
-            return function
-
-        return register if isinstance(target, str) else register(target)
+        return handler(self._loader, target)
 
     def _attribute(self, name: str) -> object:
         if name == "__all__":
@@ -124,10 +110,8 @@ class Gpu:
         if name.startswith("__") and name.endswith("__"):
             raise AttributeError(name)
         if name not in self.kernels:
-            raise AttributeError(
-                f"module {self._loader.name!r} has no kernel {name!r}. "
-                f"It has: {', '.join(list(self.kernels)[:20])}"
-            )
+            module, some = self._loader.name, ", ".join(list(self.kernels)[:20])
+            raise AttributeError(f"module {module!r} has no kernel {name!r}. It has: {some}")
         return self._namespace.setdefault(name, self.kernels[name])
 
     def _names(self) -> list[str]:

@@ -1,7 +1,5 @@
 """Compiles for a GPU that has no image in the wheel. Only in wheels built with jit = true."""
 
-from __future__ import annotations
-
 import contextlib
 import ctypes
 import glob
@@ -18,43 +16,43 @@ from ctypes import byref, c_size_t, c_void_p
 from importlib.util import find_spec
 
 from . import Error
-from .images import rank
+from .driver import Device
+from .images import Image
+from .loader import Loader
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from .driver import Device
-    from .loader import Image, Loader
-
-    Sizes = dict[str, list[int]]
-
+Sizes = dict[str, list[int]]
 INPUT_PTX, ERROR_LOG, ERROR_LOG_SIZE = 1, 5, 6
 PARAM, LARGE_PARAM = 0x17, 0x45
 
 
-def pick(images: list[Image], device: Device, ptx: Image | None) -> Image | None:
+def pick(loader: Loader, images: list[Image], device: Device, ptx: Image | None) -> Image | None:
     """`ptx` is the best PTX that the driver itself could compile."""
     bitcode = [
         i for i in images if i.kind == "bitcode" and i.target in ("any", device.driver.vendor)
     ]
-    if bitcode and (find_spec("gpu_build_backend") or _cached(_path(bitcode[0], device))):
+    if bitcode and (find_spec("gpu_build_backend") or _cached(_path(loader, bitcode[0], device))):
         return bitcode[0]
     # ptxas may take PTX that is too new for the driver.
-    newer = [image for image in images if image.kind == "ptx" and rank(image.target, device.arch)]
+    newer = _fitting_ptx(images, device)
     return ptx or (newer[-1] if newer and _ptxas(device) else None)
 
 
+def _fitting_ptx(images: list[Image], device: Device) -> list[Image]:
+    return [i for i in images if i.kind == "ptx" and device.driver.rank(i.target, device.arch)]
+
+
 def compile_for(loader: Loader, image: Image, device: Device) -> bytes:
-    path = _path(image, device)
+    path = _path(loader, image, device)
     if data := _cached(path):
         return data
     if image.kind == "ptx":
-        data = _through_ptxas(image, device) or _through_driver(image, device)
+        data = _through_ptxas(loader, image, device) or _through_driver(image, device)
         sizes = cubin_sizes(data)
     else:
         try:
             data, sizes = _through_backend(loader, image, device)
         except Error:
-            ptx = [i for i in loader.by_source[image.source] if rank(i.target, device.arch)]
+            ptx = _fitting_ptx(loader.by_source[image.source], device)
             if not ptx:
                 raise
             return compile_for(loader, ptx[-1], device)
@@ -68,13 +66,13 @@ def compile_for(loader: Loader, image: Image, device: Device) -> bytes:
     return data
 
 
-def _path(image: Image, device: Device) -> str | None:
+def _path(loader: Loader, image: Image, device: Device) -> str | None:
     if os.environ.get("GPU_BUILD_CACHE", "").lower() in ("0", "false", "off", "no"):
         return None
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     folder = os.environ.get("GPU_BUILD_CACHE_DIR") or os.path.join(home, "gpu-build")
     # The recipe holds the options, and the kernels that the result was checked against.
-    key = json.dumps([image._record, image._recipe, device.arch, device.driver.version])
+    key = json.dumps([image._record, loader.manifest["jit"], device.arch, device.driver.version])
     return os.path.join(folder, "jit", hashlib.sha256(key.encode()).hexdigest())
 
 
@@ -113,8 +111,8 @@ def _ptxas(device: Device) -> list[str]:
     return found
 
 
-def _through_ptxas(image: Image, device: Device) -> bytes | None:
-    options = json.loads(image._recipe["options"])
+def _through_ptxas(loader: Loader, image: Image, device: Device) -> bytes | None:
+    options = json.loads(loader.manifest["jit"]["options"])
     flags = [f"-O{options['opt_level']}", *options["ptxas_flags"]]
     arch = device.arch + image.target.partition("_")[2].lstrip("0123456789")
     with tempfile.TemporaryDirectory() as folder:
@@ -151,7 +149,7 @@ def _through_driver(image: Image, device: Device) -> bytes:
 def _through_backend(loader: Loader, image: Image, device: Device) -> tuple[bytes, Sizes]:
     """The backend runs in a process of its own, because LLVM may abort."""
     request = {"source": image.source, "target": device.arch, "bitcode": image.data.hex()}
-    request |= image._recipe
+    request |= loader.manifest["jit"]
     command = [sys.executable, "-m", "gpu_build_backend.cli.rebuild", "bitcode"]
     env = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
     done = subprocess.run(

@@ -1,69 +1,45 @@
 """A kernel as its caller sees it."""
 
-from __future__ import annotations
-
-import os
-import sys
+import math
+import operator
+from collections.abc import Callable, Sequence
 from ctypes import c_int, c_size_t, c_void_p
-from functools import partial
-from types import MethodType
+from importlib import import_module
+from typing import Any
 
-from . import arrays, launch
+from .driver import Device
+from .fast import Recipe
+from .launch import Arguments, Config, Function, RareConfig, checked_config, dimensions
+from .loader import Loader
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from typing import Any
+try:
+    from .plans import Launcher
+except ImportError:  # the wheel has no C launcher, or one for another platform
+    from .fast import Launcher  # type: ignore[assignment]
 
-    from .driver import Device
-    from .loader import Loader
-
-    Dimensions = int | Sequence[int]
-
-MAX_FAST_PATHS = 16
-
-
-class Subscript:
-    _call: Callable[..., None]
-
-    def __getitem__(self, shape: tuple[Dimensions, Dimensions]) -> Callable[..., None]:
-        return MethodType(self._call, shape)  # the cheapest way to bind an argument
-
-
-native: Any = None
-if not TYPE_CHECKING and os.path.exists(os.path.join(os.path.dirname(__file__), "_native.abi3.so")):
-    try:
-        from . import _native as native
-    except ImportError:
-        pass  # another platform's or Python's build: the Python path does the same, slower
-    else:
-        Subscript = native.Subscript
+Dimensions = int | Sequence[int]
+START = "gpu_build_start"  # a program's entry, which only program.py launches
 
 
 class Param:
     def __init__(self, record: dict[str, Any]) -> None:
-        self._layout: dict[str, Any] = record["layout"]
-        self.name: str = record["name"]
-        self.type: str = record["type"]
-        self.size: int = self._layout["size"]
+        self.name, self.type, self._layout = record["name"], record["type"], record["layout"]
+        self.size = self._layout["size"]
 
     def __repr__(self) -> str:
         return f"{self.type} {self.name}"
 
 
-class Kernel(Subscript):
+class Kernel(Launcher):
     """Launch with kernel[grid, block](*arguments), or kernel.configure(...)(*arguments)."""
 
     __iter__ = None  # or Python would iterate by subscripting for ever
 
-    def __init__(self, loader: Loader, name: str, record: dict[str, Any]) -> None:
-        self._loader, self.name, self._sources = loader, name, record["sources"]
-        self.params = tuple(map(Param, record["params"]))
-        self.param_count: int = record["param_count"]
-        self._labels = [f"parameter {param.name!r} ({param.type})" for param in self.params]
-        self._functions: dict[Device, launch.Function] = {}
-        self._call = self._checked_call
-        self._seen: set[object] | None = None
+    def __init__(self, loader: Loader, name: str, params: list[dict[str, Any]]) -> None:
+        super().__init__()
+        self._loader, self.name, self._has_run = loader, name, False
+        self.params, self.param_count = tuple(map(Param, params)), len(params)
+        self._functions: dict[Device, Function] = {}
 
     def __repr__(self) -> str:
         return f"{self.name}({', '.join(map(repr, self.params))})"
@@ -72,9 +48,7 @@ class Kernel(Subscript):
         return _find, (self._loader.name, self.name)
 
     def __call__(self, *args: object, **named: object) -> None:
-        raise TypeError(
-            f"{self.name} needs a grid and a block: write {self.name}[grid, block](...)"
-        )
+        raise TypeError(f"{self.name} needs a grid and a block: {self.name}[grid, block](...)")
 
     def configure(
         self,
@@ -88,36 +62,32 @@ class Kernel(Subscript):
         device: object = None,
     ) -> Callable[..., None]:
         """A launch that can be kept and called many times."""
-        config = launch.Config(self.name, (grid, block), shared)
-        config.stream = None if stream is None else arrays.stream_handle(stream)
-        if cluster is None and device is None and not cooperative:
-            shape = launch.Configured((config.grid, config.block, config.shared, config.stream))
-            shape.owner = stream
-            return self[shape]
-        config.cooperative, config.device = bool(cooperative), device
+        config = checked_config(self.name, grid, block, shared, stream)
+        if cluster is not None or cooperative or device is not None:
+            config = RareConfig(config)
+            config.cooperative, config.device = bool(cooperative), device
         if cluster is not None:
-            config.cluster = launch.dimensions(self.name, "cluster", cluster, config.grid)
-            if any(blocks % size for blocks, size in zip(config.grid, config.cluster, strict=True)):
+            config.cluster = dimensions(self.name, "cluster", cluster, config[0])
+            if any(map(operator.mod, config[0], config.cluster)):
                 raise ValueError(f"{self.name}: grid {grid} is no multiple of cluster {cluster}")
-        # The stream goes along, so that its owner does not destroy it.
-        return partial(self._configured_call, config, stream)
+        config.owner = stream
+        return self[config]
 
     def handle(self, device: object = None) -> int:
         """The CUfunction or hipFunction_t."""
-        return self._function(self._loader.device(device)).handle
+        return int(self._function(self._loader.device(device)).handle)
 
     def occupancy(self, block: Dimensions, shared: int = 0, device: object = None) -> int:
         """How many such blocks run at once on one multiprocessor."""
-        config = launch.Config(self.name, (1, block), shared)
+        _, sizes, shared, _ = checked_config(self.name, 1, block, shared)
         function = self._function(self._loader.device(device))
-        function.allow(config.block, config.shared)
-        x, y, z = config.block
-        query = (c_void_p(function.handle), x * y * z, c_size_t(config.shared))
+        function.allow(sizes, shared)
+        query = (c_void_p(function.handle), math.prod(sizes), c_size_t(shared))
         return int(function.device.get(c_int, "OccupancyMaxActiveBlocksPerMultiprocessor", *query))
 
-    def _function(self, device: Device) -> launch.Function:
+    def _function(self, device: Device) -> Function:
         if device not in self._functions:
-            self._functions.setdefault(device, launch.Function(self, device))
+            self._functions.setdefault(device, Function(self._loader, self.name, device))
         return self._functions[device]
 
     def _in_order(self, args: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
@@ -129,90 +99,48 @@ class Kernel(Subscript):
             raise TypeError(
                 f"{self!r} got {'two values for' if known else 'an unknown argument'} {key!r}"
             )
-        if len(args) + len(named) != self.param_count or len(given) != len(named):
+        if (count := len(args) + len(named)) != self.param_count or len(given) != len(named):
             missing = ", ".join(name for name in rest if name not in given)
-            raise TypeError(
-                f"{self!r} takes {self.param_count} arguments, and got {len(args) + len(named)}"
-                + f"; missing: {missing}" * bool(missing)
-            )
+            hint = f"; missing: {missing}" if missing else ""
+            raise TypeError(f"{self!r} takes {self.param_count} arguments, and got {count}{hint}")
         return (*args, *(given[name] for name in rest))
 
-    def _convert(
-        self, config: launch.Config, args: tuple[Any, ...], named: dict[str, Any]
-    ) -> tuple[Kernel, launch.Arguments, list[bytes]]:
-        arguments = launch.Arguments(self._loader, self.name, config)
-        layouts = (param._layout for param in self.params)
-        items = zip(self._labels, layouts, self._in_order(args, named), strict=True)
-        return self, arguments, arguments.encode(list(items))
+    def _config(self, shape: Any) -> Config:
+        if isinstance(shape, Config):
+            return shape
+        if not isinstance(shape, tuple) or len(shape) != 2:
+            raise TypeError(f"{self.name}: write {self.name}[grid, block](...), or use configure()")
+        return checked_config(self.name, *shape)
 
-    def _configured_call(
-        self, config: launch.Config, _: object, /, *args: Any, **named: Any
-    ) -> None:
-        self._run(config, args, named)
-
-    def _run(
-        self, config: launch.Config, args: tuple[Any, ...], named: dict[str, Any]
-    ) -> tuple[launch.Function, launch.Arguments]:
-        kernel, arguments, data = self._convert(config, args, named)
-        function = kernel._function(arguments.settle()[0])
-        launch.run(function, config, arguments, data)
-        return function, arguments
+    def _convert(self, config: Config, args: tuple[Any, ...], named: dict[str, Any]) -> Arguments:
+        arguments = Arguments(self._loader, self.name, config[3])
+        for param, value in zip(self.params, self._in_order(args, named), strict=True):
+            arguments.add(f"parameter {param.name!r} ({param.type})", param._layout, value)
+        return arguments
 
     def _checked_call(self, shape: Any, /, *args: Any, **named: Any) -> None:
-        if named and self._sources:
+        if named:
             return self[shape](*self._in_order(args, named))
-        function, arguments = self._run(launch.Config(self.name, shape), args, named)
-        if self._seen is None:
-            self._seen = set()  # a kernel that runs once does not pay for a fast path
-        elif function.name == self.name and len(self._seen) < MAX_FAST_PATHS:
-            from . import fast
-
-            recipe = fast.Recipe(function, shape, self.params, args, arguments)
-            if recipe.possible and recipe.key not in self._seen:
-                self._seen.add(recipe.key)
-                self._call = fast.make(recipe, self._call)
-                if native:
-                    from .plans import plan
-
-                    native.add_plan(self, plan(recipe))
-
-
-class Overloads(Kernel):
-    """The name that several kernels share. A call goes to the one that takes its arguments."""
-
-    def __init__(self, loader: Loader, name: str, record: Any) -> None:
-        self._members = [loader.kernels[member] for member in record]
-        super().__init__(loader, name, {"sources": [], "params": [], "param_count": 0})
-        del self.params, self.param_count
-
-    def __repr__(self) -> str:
-        return " | ".join(map(repr, self._members))
-
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(
-            f"{self.name} is overloaded, so it has no {name}. Use one of: {self!r}"
-        )
-
-    def _function(self, device: Device) -> launch.Function:
-        raise TypeError(f"{self.name} is overloaded. Use one of: {self!r}")
-
-    def _convert(
-        self, config: launch.Config, args: tuple[Any, ...], named: dict[str, Any]
-    ) -> tuple[Kernel, launch.Arguments, list[bytes]]:
-        fitting, reasons = [], []
-        for member in self._members:
-            try:
-                fitting.append(member._convert(config, args, named))
-            except (TypeError, ValueError) as error:
-                reasons.append(f"\n  {error}")
-        if not fitting:
-            raise TypeError(f"no overload of {self.name} takes these arguments:{''.join(reasons)}")
-        if len(fitting) > 1:
-            names = " and ".join(kernel.name for kernel, _, _ in fitting)
-            raise TypeError(f"{self.name}: {names} all take these arguments. Call one by that name")
-        return fitting[0]
+        config = self._config(shape)
+        arguments = self._convert(config, args, named)
+        function = self._function(arguments.place(config.device))
+        function.run(config, arguments)
+        if self._has_run:  # a kernel that runs once does not pay for a fast path
+            with self._loader.lock:
+                self._learn(Recipe(function, shape, arguments))
+        self._has_run = True
 
 
 def _find(module: str, name: str) -> object:
-    __import__(module)
-    return getattr(sys.modules[module], name)
+    return getattr(import_module(module), name)
+
+
+def kernels_of(loader: Loader) -> dict[str, Kernel]:
+    records = loader.manifest["kernels"].items()
+    kernels = {name: Kernel(loader, name, record["params"]) for name, record in records}
+    kernels.pop(START, None)
+    for name, members in loader.manifest["overloads"].items():
+        from .overloads import Overloads
+
+        kernels[name] = Overloads(loader, name, [kernels[member] for member in members])
+    return kernels

@@ -1,24 +1,16 @@
-"""Device memory for programs that use no framework, and a module's variables."""
+"""Device memory for programs that use no framework."""
 
-from __future__ import annotations
-
-import ctypes
 import math
 import operator
 import os
 import sys
 import weakref
-from _collections_abc import Iterator, Mapping
-from ctypes import byref, c_size_t, c_void_p
+from ctypes import c_char, c_size_t, c_void_p
+from importlib import import_module
+from typing import Any
 
 from . import arrays, values
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from .driver import Device
-    from .loader import Image, Loader
+from .driver import Device
 
 _TYPESTRS = {"bool": "|b1", "bfloat16": "<V2"} | {
     f"{name}{8 * size}": f"<{letter}{size}"
@@ -52,12 +44,12 @@ class DeviceArray:
         return {"version": 3, "shape": self.shape, "typestr": self._typestr, "data": data}
 
     def tobytes(self) -> bytes:
-        return bytes(self._device.read(self.address, self.nbytes))
+        return bytes(self._read())
 
     def to_host(self) -> Any:
         """A copy as a NumPy array. This is the one call that needs NumPy."""
-        numpy, data = __import__("numpy"), self._device.read(self.address, self.nbytes)
-        return numpy.frombuffer(data, self._numpy_dtype or self._typestr).reshape(self.shape)
+        flat = import_module("numpy").frombuffer(self._read(), self._numpy_dtype or self._typestr)
+        return flat.reshape(self.shape)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         return self.to_host() if dtype is None else self.to_host().astype(dtype)
@@ -72,11 +64,20 @@ class DeviceArray:
             raise ValueError(f"{self!r} cannot take an array of shape {shape}")
         self._write(data)
 
+    def _read(self) -> bytearray:
+        if data := bytearray(self.nbytes):
+            self._device.call("CtxSynchronize")
+            target = (c_char * len(data)).from_buffer(data)
+            self._device.call("MemcpyDtoH", target, c_void_p(self.address), c_size_t(len(data)))
+        return data
+
     def _write(self, data: bytes) -> None:
         if not self._writable:
             raise ValueError(f"{self!r} is const, so kernels may not see a change")
         if data:
-            self._device.write(self.address, data, len(data))
+            self._device.call("CtxSynchronize")
+            self._device.call("MemcpyHtoD", c_void_p(self.address), data, c_size_t(len(data)))
+            self._device.call("StreamSynchronize", None)  # the copy may return before it arrives
 
 
 def _host_bytes(array: Any) -> tuple[bytes, tuple[int, ...], str]:
@@ -85,9 +86,7 @@ def _host_bytes(array: Any) -> tuple[bytes, tuple[int, ...], str]:
     try:
         view = memoryview(array)
     except TypeError:
-        raise TypeError(
-            f"expected a NumPy array or a buffer, and got {values.show(array)}"
-        ) from None
+        raise TypeError(f"expected a NumPy array or a buffer, not {values.show(array)}") from None
     letter = view.format.lstrip("@=<")
     kind = "f" if letter in ("e", "f", "d") else _LETTERS.get(letter, "V")
     return view.tobytes(), tuple(view.shape or ()), arrays.dtype_name(f"<{kind}{view.itemsize}")
@@ -131,87 +130,3 @@ def upload(device: Device, array: Any) -> DeviceArray:
     copy = allocate(device, shape, getattr(array, "dtype", dtype))
     copy._write(data)
     return copy
-
-
-class Variable(DeviceArray):
-    """A __device__ or __constant__ variable."""
-
-    def __init__(self, loader: Loader, image: Image, name: str, device: Device) -> None:
-        record = loader.manifest["globals"][image.source][name]
-        address = symbol_address(loader, image, image._record["globals"][name], device)
-        super().__init__(device, address, tuple(record["shape"]), record["dtype"])
-        self.name, self.type, self._layout = name, record["type"], record["layout"]
-        self._loader, self._writable = loader, not record.get("const")
-
-    def __repr__(self) -> str:
-        return f"<variable {self.name} ({self.type}) on {self._device}>"
-
-    def copy_from(self, array: Any) -> None:
-        if getattr(getattr(array, "dtype", None), "names", None):
-            return self.write(array)  # which goes by the fields' names
-        return super().copy_from(array)
-
-    def read(self) -> Any:
-        """The value as a number, or as lists and dicts of numbers."""
-        return values.decode(self._layout, self.tobytes())
-
-    def write(self, value: Any) -> None:
-        """Takes what a kernel's parameter of this type would take."""
-        from .launch import Arguments
-
-        same_type = (
-            hasattr(value, "__array_interface__") and arrays.numpy_name(value.dtype) == self.dtype
-        )
-        if same_type and value.shape and not value.dtype.names:
-            return self.copy_from(value)
-        arguments = Arguments(self._loader, "gpu.globals")
-        data = arguments.encode([(f"variable {self.name!r} ({self.type})", self._layout, value)])
-        if arguments.device not in (None, self._device):
-            raise ValueError(f"{self!r} cannot point to an array on {arguments.device}")
-        return self._write(data[0])
-
-
-def symbol_address(loader: Loader, image: Image, symbol: str, device: Device) -> int:
-    module, size = loader.module(image, device), ctypes.c_size_t()
-    return int(device.get(c_void_p, "ModuleGetGlobal", byref(size), module, symbol.encode()))
-
-
-class Globals(Mapping[str, Variable]):
-    """A name that several sources define is written as "path/of/source.cu:name"."""
-
-    def __init__(self, loader: Loader) -> None:
-        self._loader, self._sources = loader, loader.manifest["globals"]
-
-    def _homes(self, key: str) -> list[tuple[str, str]]:
-        pairs = ((source, name) for source, names in self._sources.items() for name in names)
-        return [(source, name) for source, name in pairs if key in (name, f"{source}:{name}")]
-
-    def __getitem__(self, key: str) -> Variable:
-        if not (homes := self._homes(key)):
-            raise KeyError(
-                f"{self._loader.name} has no variable {key!r}. It has: {', '.join(self)}"
-            )
-        device, name = self._loader.device(), homes[0][1]
-        self._loader.choose(f"variable {key}", [source for source, _ in homes], device)
-        found = [self._loader.best(source, device) for source, _ in homes]
-        usable = [image for image in found if image and name in image._record.get("globals", ())]
-        if not usable:
-            raise KeyError(
-                f"the compiler for {device} left out {key!r}, as it may a const variable"
-            )
-        if len(usable) > 1:
-            choices = " or ".join(repr(f"{image.source}:{name}") for image in usable)
-            raise KeyError(f"several sources have their own {key!r}. Use {choices}")
-        return Variable(self._loader, usable[0], name, device)
-
-    def __setitem__(self, key: str, value: Any) -> None:
-        self[key].write(value)
-
-    def __contains__(self, key: object) -> bool:
-        return isinstance(key, str) and bool(self._homes(key))
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(dict.fromkeys(name for names in self._sources.values() for name in names))
-
-    def __len__(self) -> int:
-        return sum(1 for _ in self)

@@ -1,20 +1,15 @@
-"""Hands a fast path to the C launcher. Only in wheels built with launcher = "native"."""
-
-from __future__ import annotations
+"""Hands each fast path to the C launcher too. Only in wheels built with launcher = "native"."""
 
 import ctypes
 import sys
-from functools import partial
+from collections.abc import Callable
+from importlib import import_module
 from operator import attrgetter, methodcaller
+from typing import Any
 
 from . import arrays, fast, values
-from .kernel import native
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
+native: Any = import_module("._native", __package__)
 # What DLPack's C exchange API reports itself. It does not report PyTorch's lazy views.
 _EXCHANGED = ("dtype", "is_cuda", "get_device()", "is_contiguous()")
 
@@ -62,10 +57,7 @@ def _argument(layout: dict[str, Any], kind: type, view: arrays.View | None) -> t
     """As the C file's parse_argument reads it."""
     size, align = layout["size"], layout.get("align", 1)
     if view and view.probes:
-        stride = (
-            layout["stride"] if fast.counts_elements(layout, view) and "stride" in layout else 1
-        )
-        tests, address = view.probes
+        (tests, address), stride = view.probes, fast.stride_to_test(layout, view)
         exchange = getattr(kind, "__dlpack_c_exchange_api__", None)
         if _dlpack_type(view.dtype) and native.can_exchange(exchange):
             tests = {path: value for path, value in tests.items() if path not in _EXCHANGED}
@@ -75,15 +67,14 @@ def _argument(layout: dict[str, Any], kind: type, view: arrays.View | None) -> t
         probes = tuple(item for path in tests for item in (_getter(view, path), tests[path]))
         return letter, kind, size, reader, probes, _dlpack_type(view.dtype), align, stride, keys
     letter = values.code(layout) or "Q"
-    if kind is type(None):
-        letter = "0"
-    elif letter == "e" or not fast.packs_directly(layout, kind):
+    if letter == "e" or not fast.packs_directly(layout, kind):
         letter = "E"
-    encode = partial(values.encode, layout, address_of=None)  # type: ignore[arg-type]
-    return letter, kind, size, encode, (), 0, 1, 1, (0, 0, 0)
+    elif kind is type(None):
+        letter = "0"
+    return letter, kind, size, fast.encoder(layout), (), 0, 1, 1, (0, 0, 0)
 
 
-def plan(recipe: fast.Recipe) -> tuple[Any, ...]:
+def _plan(recipe: fast.Recipe) -> tuple[Any, ...]:
     """As the C file's add_plan reads it."""
     function = recipe.function
     device, amd = function.device, function.device.driver.vendor == "amd"
@@ -94,3 +85,10 @@ def plan(recipe: fast.Recipe) -> tuple[Any, ...]:
     arguments = tuple(_argument(*item) for item in recipe.items)
     target = (launch, current, function.handle, device.index, function.max_threads, amd)
     return function, recipe.stream, recipe.shape_type, arguments, *target
+
+
+class Launcher(native.Subscript, fast.Launcher):  # type: ignore[misc]
+    def _learn(self, recipe: fast.Recipe) -> bool:
+        if learned := super()._learn(recipe):
+            native.add_plan(self, _plan(recipe))
+        return learned

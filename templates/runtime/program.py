@@ -1,20 +1,14 @@
 """Runs a module's main() on the GPU. Only in wheels built with program = true."""
 
-from __future__ import annotations
-
 import os
 import signal
 import struct
 import sys
+from collections.abc import Sequence
+from typing import Any
 
-from . import Error
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
-    from . import Gpu
+from . import Error, Gpu
+from .kernel import START, Kernel
 
 
 def run(gpu: Gpu, args: Sequence[str] | None, grid: Any, block: Any, name: str = "") -> int:
@@ -55,5 +49,6 @@ def _launch(gpu: Gpu, argv: list[str], shape: tuple[Any, Any]) -> int:
         position += 0 if string is None else len(string) + 1
     memory.copy_from(struct.pack(f"<{len(pointers)}Q", *pointers) + text)
     envp = memory.address + 8 * (len(argv) + 1)
-    gpu.kernels["gpu_build_start"][shape](len(argv), memory.address, envp, status.address)
+    start = Kernel(gpu._loader, START, gpu._loader.manifest["kernels"][START]["params"])
+    start[shape](len(argv), memory.address, envp, status.address)
     return int.from_bytes(status.tobytes(), "little", signed=True)

@@ -5,24 +5,21 @@ time. A helper thread makes the calls that may block. So no lock of the driver c
 server, and a handler's exception is raised where the kernel was launched.
 """
 
-from __future__ import annotations
-
 import ctypes
 import gc
 import os
 import struct
 import sys
 import threading
+from collections.abc import Callable
 from ctypes import c_size_t, c_void_p
+from typing import Any
 
-from . import Error, memory, printf, values
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
-    from .launch import Config, Function
+from . import Error, compound, printf, values
+from .launch import Config, Function, capturing
+from .loader import Loader
+from .memory import DeviceArray
+from .variables import symbol_address
 
 PORTS, SLOT, HEADER = 512, 256, 16
 DATA, SIZE = SLOT - HEADER, PORTS + PORTS * SLOT
@@ -33,6 +30,21 @@ PINNED_FLAGS = {"nvidia": 0x1 | 0x2, "amd": 0x2 | 0x40000000}  # mapped; portabl
 SPINS, LONGEST_NAP = 2000, 0.001
 _INT, _BYTES = {"kind": "int", "size": 4}, {"kind": "bytes", "size": 8}
 _serving = threading.local()
+
+
+def handler(loader: Loader, target: Callable[..., Any] | str) -> Any:
+    name = target if isinstance(target, str) else target.__name__
+    if name not in (declared := loader.manifest["host_functions"]):
+        raise ValueError(
+            f"{loader.name} declares no host function {name!r} with GPU_HOST_FUNCTION. "
+            f"It has: {', '.join(declared)}"
+        )
+
+    def register(function: Callable[..., Any]) -> Callable[..., Any]:
+        loader.handlers[name] = function
+        return function
+
+    return register if isinstance(target, str) else register(target)
 
 
 class Reader:
@@ -56,7 +68,7 @@ class Reader:
 
     def value(self, layout: dict[str, Any]) -> Any:
         if layout["kind"] not in ("string", "bytes", "buffer"):
-            return values.decode(layout, self.take(layout["size"]))
+            return compound.decode(layout, self.take(layout["size"]))
         data = self.sized()
         if layout["kind"] == "string":
             return None if data is None else data.decode(errors="surrogateescape")
@@ -149,10 +161,10 @@ class Server:
             if name in self._handlers and all(codes) and size <= DATA and result["size"] <= 4:
                 sizes = [layout["size"] for layout in record["params"]]
                 form = "".join(f"{code}{8 - n}x" for code, n in zip(codes, sizes, strict=False))
-                # "?" packs anything, so it serves only where there is no result.
-                reply = "f" if codes[-1] == "?" and "result" in record else codes[-1]
-                exact = {"int": int, "uint": int, "float": float}.get(result["kind"])
-                pack = struct.Struct(f"<{reply}{4 - struct.calcsize(reply)}xI").pack_into
+                # Any other type of result is packed as None, which only "?" takes: no result.
+                exact = {"int": int, "uint": int, "float": float, "bool": bool}[result["kind"]]
+                reply = codes[-1].replace("?", "B") if "result" in record else "?"
+                pack = struct.Struct(f"<{reply}{4 - result['size']}xI").pack_into
                 unpack = struct.Struct("<" + form).unpack_from
                 quick[number | size << 32] = number, self._handlers[name], unpack, exact, pack
         return quick
@@ -227,13 +239,13 @@ class Channel:
         address = self.device.get(c_void_p, "MemHostAlloc", c_size_t(SIZE), flags)
         ctypes.memset(address, 0, SIZE)
         self.server = Server(address, loader.manifest["host_functions"], loader.handlers)
-        self.state = memory.symbol_address(loader, function.image, "gpu_build_rpc", self.device)
+        self.state = symbol_address(loader, function.image, "gpu_build_rpc", self.device)
         self.lock, self.clean = threading.Lock(), False
 
     def reset(self) -> None:
         """A stopped kernel leaves its ports locked."""
         state = struct.pack(f"<Q{4 + 4 * PORTS}x", self.server.address)
-        self.device.write(self.state, state, len(state))
+        DeviceArray(self.device, self.state, (len(state),), "uint8").copy_from(state)
 
 
 _channels: dict[tuple[object, object], Channel] = {}
@@ -243,7 +255,7 @@ def launch(function: Function, config: Config, stream: int, data: list[bytes]) -
     device = function.device
     if getattr(_serving, "now", False):
         raise Error(f"{function.name} was launched from a handler, which must not use the GPU")
-    if device.capturing(stream):
+    if capturing(device, stream):
         raise Error(f"{function.name} calls the host, so it cannot be captured in a graph")
     if stream == 2:  # each thread's own default stream is not the helper's
         device.call("StreamSynchronize", c_void_p(stream))

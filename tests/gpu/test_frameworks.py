@@ -53,7 +53,7 @@ class OnlyInterface:
 def test_torch_launches_take_the_fast_path(k, torch, launcher, monkeypatch):
     x, y = torch.ones(8, device="cuda"), torch.zeros(8, device="cuda")
     warm(k.saxpy[1, 8], 8, 0.5, x, y)
-    monkeypatch.setattr(k.saxpy, "_call" if launcher == "by_native" else "_run", None)
+    monkeypatch.setattr(k.saxpy, "_call" if launcher == "by_native" else "_convert", None)
     k.saxpy[1, 8](8, 2.0, x, y)
     assert y.tolist() == [3] * 8
 
