@@ -8,6 +8,7 @@ import ctypes
 import importlib
 import random
 import statistics
+import sys
 import time
 import timeit
 from pathlib import Path
@@ -59,9 +60,15 @@ def triton_saxpy(n, a, x, y, block: tl.constexpr):
     tl.store(y + i, a * tl.load(x + i, i < n) + tl.load(y + i, i < n), i < n)
 
 
+def fresh(launcher: str) -> object:
+    """Kernels that have no fast path yet, so that one row does not pay for trying another's."""
+    sys.modules.pop(name := f"bench_{launcher}.kernels", None)
+    return importlib.import_module(name)
+
+
 def launchers(x: torch.Tensor, y: torch.Tensor) -> dict:
     """For each launcher, a function that makes so many launches and returns the seconds."""
-    python, native = (importlib.import_module(f"bench_{n}.kernels") for n in ("python", "native"))
+    python, native = fresh("python"), fresh("native")
     plain_c = 'extern "C" ' + SAXPY
     device = core.Device()
     device.set_current()
@@ -70,6 +77,9 @@ def launchers(x: torch.Tensor, y: torch.Tensor) -> dict:
     scope = {
         "python": python,
         "native": native,
+        "python_for_cupy": fresh("python"),
+        "native_for_cupy": fresh("native"),
+        "kept": fresh("python").saxpy.configure(1, 256),
         "x": x,
         "y": y,
         "n": N,
@@ -96,9 +106,12 @@ def launchers(x: torch.Tensor, y: torch.Tensor) -> dict:
     }
     statements = {
         "native, PyTorch": "native.saxpy[g, b](n, a, x, y)",
-        "native, CuPy": "native.saxpy[g, b](n, a, cx, cy)",
+        "native, CuPy": "native_for_cupy.saxpy[g, b](n, a, cx, cy)",
         "python, PyTorch": "python.saxpy[g, b](n, a, x, y)",
-        "python, CuPy": "python.saxpy[g, b](n, a, cx, cy)",
+        "python, CuPy": "python_for_cupy.saxpy[g, b](n, a, cx, cy)",
+        "python, second type": "python.saxpy[g, b](n, a, cx, cy)",
+        "python, configured": "kept(n, a, x, y)",
+        "python, no fast path": "python.saxpy[g, b](n, a, x, cy)",
         "python, new grids": "python.saxpy[(g := 3 - g), b](n, a, x, y)",
         "python, by name": "python.saxpy[g, b](n, a, x, y=y)",
         "tvm-ffi": "tvm(g, b, n, a, x, y)",
@@ -144,7 +157,7 @@ def main() -> None:
     for name in sorted(median, key=median.get):
         low, _, high = statistics.quantiles(samples[name])
         print(
-            f"  {name:18} {median[name]:6.2f} {median[name] / median['bare C loop']:5.2f}  {low:.2f}-{high:.2f}"
+            f"  {name:20} {median[name]:6.2f} {median[name] / median['bare C loop']:5.2f}  {low:.2f}-{high:.2f}"
         )
     peers = ["tvm-ffi", "cuda.core", "CuPy RawKernel", "PyTorch extension", "Triton"]
     for ours, theirs, limit in (

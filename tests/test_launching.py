@@ -86,6 +86,49 @@ def test_the_fast_path_takes_over(k, launcher, monkeypatch):
     assert k.fake.launches[-1].args[:2] == [struct.pack("i", 5), struct.pack("f", 1.5)]
 
 
+def test_a_kept_launch_gets_the_fast_paths_that_come_later(k, monkeypatch):
+    x = k.gpu.empty(4, "float32")
+    kept = [k.saxpy[2, 3], k.saxpy.configure(4, 5, shared=8)]
+    calls = [(launch, y) for launch in kept for y in (x, None)]
+    for launch, y in calls * 2:
+        launch(4, 0.5, x, y)
+    monkeypatch.setattr(k.saxpy, "_convert", None)
+    k.fake.sizes = [4, 4, 8, 8]
+    for launch, y in calls:
+        launch(4, 0.5, x, y)
+    assert [(each.shape, any(each.args[3])) for each in k.fake.launches[-4:]] == [
+        (shape, given)
+        for shape in ((2, 1, 1, 3, 1, 1, 0), (4, 1, 1, 5, 1, 1, 8))
+        for given in (True, False)
+    ]
+
+
+def test_a_fast_path_drops_no_setting_of_a_launch(k):
+    for _ in range(3):
+        k.nothing.configure(4, 1)()
+    x = k.gpu.empty(4, "float32")
+    for _ in range(3):
+        k.saxpy.configure(4, 1)(4, 0.5, x, x)
+    for _ in range(3):
+        k.saxpy.configure(4, 1, cooperative=True)(4, 0.5, x, y=x)
+        assert k.fake.launches[-1].attributes == [(2, 1, 0, 0)]
+        k.nothing.configure(4, 1, device=1)()
+        assert k.fake.launches[-1].device == 1
+    k.saxpy.configure(4, 1)(4, 0.5, x, x)
+    assert not k.fake.launches[-1].attributes
+
+
+def test_numpy_integers_make_a_grid(k):
+    x = k.gpu.empty(4, "float32")
+    for size in np.arange(1, 5):
+        k.saxpy[size, (size, 2)](4, 0.5, x, x)
+        assert k.fake.launches[-1].shape == (size, 1, 1, size, 2, 1, 0)
+    for shape in ((np.float64(2), (1, 2)), (1, {1, 2}), (1, (32, 32)), (1, (-1, -1))):
+        with pytest.raises((TypeError, ValueError), match=r"saxpy: .*(grid|block)"):
+            k.saxpy[shape](4, 0.5, x, x)
+    assert len(k.fake.launches) == 4
+
+
 def test_bad_calls_name_the_parameter_and_launch_nothing(k):
     x = k.gpu.empty(4, "float32")
     sent(k, "saxpy", 4, 0.5, x, x)

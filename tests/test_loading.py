@@ -6,6 +6,7 @@ import shutil
 import struct
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from gpu_build_backend.templates.runtime import amd, arrays, driver, jit, launch, nvidia, rpc
@@ -66,6 +67,25 @@ def test_no_fitting_image(load, attach):
         match=r"device 0 \(Fake, gfx908.*sm_75.*gfx90a.*GPU_BUILD_TARGETS=gfx908 pip",
     ):
         kernels.saxpy[1, 1](0, 0, None, None)
+
+
+def test_an_array_of_a_vendor_that_the_wheel_has_no_image_for(load, attach):
+    kernels = load("ptx_only")
+    attach(kernels, "sm_90")
+    on_amd = SimpleNamespace(__dlpack__=None, __dlpack_device__=lambda: (10, 0))
+    with pytest.raises(kernels.gpu.Error, match=r"no image for amd GPUs.*GPU_BUILD_TARGETS=amd"):
+        kernels.saxpy[1, 1](0, 0, on_amd, None)
+
+
+def test_a_module_without_variables_or_host_functions_says_so(load):
+    gpu = load("saxpy_sample").gpu
+    assert not gpu.globals and "table" not in gpu.globals
+    with pytest.raises(KeyError, match="has no __device__"):
+        gpu.globals["table"]
+    with pytest.raises(KeyError, match="has no __device__"):
+        gpu.globals["table"] = 1
+    with pytest.raises(ValueError, match=r"no GPU_HOST_FUNCTION.*rpc = true"):
+        gpu.handler(print)
 
 
 def test_ptx_newer_than_the_driver(load, attach):

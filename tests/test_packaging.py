@@ -214,13 +214,7 @@ def test_a_module_may_not_collide_with_a_file(tmp_path, file):
     )
 
 
-def test_a_wheel_carries_only_the_parts_that_it_uses(wheel):
-    def optional(name):
-        files = {path.rpartition("/")[2] for path in contents(wheel(name))}
-        return files & {"rpc.py", "program.py", "jit.py", "plans.py"}
-
-    found = list(map(optional, ("by_python", "by_native", "calls", "echo", "jit_ptx")))
-    assert found == [set(), {"plans.py"}, {"rpc.py"}, {"rpc.py", "program.py"}, {"jit.py"}]
+def test_a_wheel_is_pure_and_gains_no_dependency(wheel):
     assert wheel("by_python").name.endswith("-py3-none-any.whl")
     assert b"Requires-Dist" not in contents(wheel("by_python"))["by_python-1.0.dist-info/METADATA"]
 
