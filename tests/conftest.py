@@ -223,3 +223,16 @@ def backend(once):
         "wheel": next(out.glob("*.whl")).as_uri(),
         "git": f"git+file://localhost{out / 'checkout'}",
     }
+
+
+@pytest.fixture(params=["sm_90", "gfx942:sramecc+:xnack-"])
+def arch(request):
+    return request.param
+
+
+@pytest.fixture
+def k(load, launcher, attach, arch):
+    """The kernels of signatures.cu on two fake devices."""
+    kernels = load(launcher)
+    kernels.fake = attach(kernels, arch, arch)
+    return kernels

@@ -4,7 +4,6 @@ import ctypes
 import os
 import shutil
 import struct
-import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -84,6 +83,8 @@ def test_a_module_without_variables_or_host_functions_says_so(load):
         gpu.globals["table"]
     with pytest.raises(KeyError, match="has no __device__"):
         gpu.globals["table"] = 1
+    with pytest.raises(KeyError, match="has no __device__"):
+        gpu.globals.update(table=1)
     with pytest.raises(ValueError, match=r"no GPU_HOST_FUNCTION.*rpc = true"):
         gpu.handler(print)
 
@@ -147,8 +148,7 @@ def test_metadata_needs_no_driver_and_only_the_standard_library(site):
         print({{image.data[:4] for image in gpu.images if image.kind != "ptx"}})
         print([line for line in open("/proc/self/maps") if "libcuda" in line or "amdhip" in line])
     """
-    pythons = [sys.executable, *filter(None, [os.environ.get("GPU_BUILD_TEST_PYTHON")])]
-    for python in pythons:
+    for python in projects.PYTHONS:
         done = projects.run(python, "-IS", "-c", projects.textwrap.dedent(code))
         assert done.stdout == "4 ('x', 'const float*', 8)\n{b'\\x7fELF'}\n[]\n"
 

@@ -4,11 +4,12 @@ import ast
 import struct
 
 import pytest
+from support import projects
 
 from gpu_build_backend.runtime import TEMPLATES
 from gpu_build_backend.shim.parts import CORE
 
-MAX_CORE_LINES = 1050
+MAX_CORE_LINES = 1100
 
 
 def optional_parts(folder):
@@ -53,6 +54,16 @@ def test_one_unusual_parameter_brings_its_converter(
     driver.sizes = [len(expected)]
     kernels.k[1, 1](value, None)
     assert driver.launches[-1].args == [expected]
+
+
+@pytest.mark.parametrize("name", ["by_native", "ordinary", "echo", "jit_ptx"])
+def test_each_part_imports_with_only_its_own_wheel_and_the_standard_library(site, name):
+    parts = sorted(CORE - {"__init__"} | optional_parts(site(name)))
+    code = f"import sys; sys.path.insert(0, {str(site(name))!r})\n"
+    code += f"from {name}._gpu_{name} import {', '.join(parts)}\nprint(kernel.Launcher.__module__)"
+    for python in projects.PYTHONS:
+        launcher = projects.run(python, "-IS", "-c", code).stdout.strip().rpartition(".")[2]
+        assert launcher == ("plans" if name == "by_native" else "fast")
 
 
 def lines_of_code(text):

@@ -30,10 +30,10 @@ class DamagedImport(Error, ImportError):
 
 
 class NoGlobals(dict[str, object]):
-    def __setitem__(self, key: str, value: object = None) -> NoReturn:
-        raise KeyError(f"{key!r}: this module has no __device__ or __constant__ variable")
+    def __missing__(self, /, *args: object, **named: object) -> NoReturn:
+        raise KeyError("this module has no __device__ or __constant__ variable")
 
-    __missing__ = __setitem__
+    __setitem__ = setdefault = update = __missing__
 
 
 class Gpu:

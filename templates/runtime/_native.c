@@ -9,7 +9,7 @@
 #include <stdint.h>
 #include <structmember.h>
 
-enum { MAX_ARGUMENTS = 64, MAX_BYTES = 4096, MAX_PROBES = 6, DL_CUDA = 2, DL_ROCM = 10 };
+enum { MAX_ARGUMENTS = 64, MAX_BYTES = 4096, MAX_PROBES = 8, DL_CUDA = 2, DL_ROCM = 10 };
 
 /* Vectorcall joined the stable ABI in 3.12, and 3.10 and 3.11 have it with the same values. */
 #define HAVE_VECTORCALL (1UL << 11)
@@ -248,11 +248,17 @@ static PyObject *call_python(Bound *bound, PyObject *const *args, Py_ssize_t cou
     return result;
 }
 
+/* As REFUSALS in fast.py. Any other exception, such as a signal handler's, is the caller's. */
+static int is_refusal(void) {
+    return PyErr_ExceptionMatches(PyExc_TypeError) || PyErr_ExceptionMatches(PyExc_ValueError) ||
+           PyErr_ExceptionMatches(PyExc_ArithmeticError) || PyErr_ExceptionMatches(PyExc_RuntimeError);
+}
+
 static PyObject *launch(PyObject *self, PyObject *const *args, size_t flags, PyObject *names) {
     Bound *bound = (Bound *)self;
     for (const Plan *plan = ((Subscript *)bound->kernel)->plans; plan && !names; plan = plan->next) {
         if (try_plan(plan, bound->shape, args, ARGUMENT_COUNT(flags))) return Py_IncRef(Py_None), Py_None;
-        if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)) return NULL;
+        if (PyErr_Occurred() && !is_refusal()) return NULL;
         PyErr_Clear();
     }
     return call_python(bound, args, ARGUMENT_COUNT(flags), names);

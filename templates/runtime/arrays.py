@@ -26,14 +26,14 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 class View:
     """What a launch needs to know of one array. Memory with no element type has no dtype."""
 
-    value: Any = None
+    value: Any = None  # kept, so that no other argument can get its id
     dense = writable = True
     stream: int | None = None  # the stream that its library is using
     framework = ""  # a library that has a current stream, which ask_stream gives
     ask_stream: Callable[[], int] | None = None
     capsule: object = None  # of DLPack. It is not consumed, so dropping it frees the export
-    # How a fast path may repeat the checks: attributes with their values, and the address.
-    probes: tuple[dict[str, object], str] | None = None
+    probes: dict[str, object] = {}  # attributes and their values, by which to repeat the checks
+    address_probe = ""
 
     def __init__(self, address: int, size: int, dtype: str | None, device: Device | None) -> None:
         self.address, self.size, self.dtype, self.device = address, size, dtype, device
@@ -42,9 +42,7 @@ class View:
         stride, align = layout.get("stride", 1), layout.get("align", 1)
         if self.dtype and self.dtype not in layout.get("dtypes", [self.dtype]):
             names = [self.dtype, *layout["dtypes"]]
-            got, *wanted = (
-                f"{name[1:]}-byte records" if name[0] == "V" else name for name in names
-            )
+            got, *wanted = (f"{n[1:]}-byte records" if n[0] == "V" else n for n in names)
             raise TypeError(f"expects an array of {' or '.join(wanted)}, and got {got}")
         if not self.dense:
             raise ValueError(
@@ -56,9 +54,7 @@ class View:
         if self.size and not self.address:
             raise TypeError("got an array without memory of its own")
         if self.address % align:
-            raise ValueError(
-                f"expects an array aligned to {align} bytes, and got {self.address:#x}"
-            )
+            raise ValueError(f"expects data aligned to {align} bytes, and got {self.address:#x}")
         if self.size % stride:
             raise ValueError(f"expects whole elements of {stride} bytes, and got {self.size} bytes")
 
@@ -77,8 +73,8 @@ def numpy_name(dtype: Any) -> str:
 
 
 def is_dense(shape: Sequence[int], strides: Sequence[int] | None, step: int) -> bool:
-    dense = (step * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-    axes = zip(shape, strides or (), dense, strict=False)
+    dense = [step * math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+    axes = zip(shape, strides or dense, dense, strict=True)
     return 0 in shape or all(length == 1 or stride == wanted for length, stride, wanted in axes)
 
 
@@ -91,11 +87,8 @@ def read(value: Any, loader: Loader, stream: int | None) -> View:
         return _read_cupy(value, loader, cupy)
     if library in (f"{__package__}.memory", f"{__package__}.variables"):
         view = View(value.address, value.nbytes, value.dtype, value._device)
-        view.writable = value._writable
-        view.probes = (
-            {key: getattr(value, key) for key in ("dtype", "_device", "_writable")},
-            "address",
-        )
+        view.writable, view.address_probe = value._writable, "address"
+        view.probes = {"dtype": view.dtype, "_device": view.device, "_writable": view.writable}
         return view
     if library.startswith("cuda.core") and hasattr(value, "is_device_accessible"):
         view = View(int(value.handle), value.size, None, None)
@@ -127,14 +120,11 @@ def _read_torch(tensor: Any, loader: Loader, torch: Any) -> View:
     view.framework, view.ask_stream = "torch", partial(torch._C._cuda_getCurrentRawStream, index)
     view.dense, view.stream = tensor.is_contiguous(), view.ask_stream()
     if type(tensor) in (torch.Tensor, torch.nn.Parameter):
-        probes = {
-            "dtype": tensor.dtype,
-            "is_cuda": True,
-            "is_contiguous()": True,
-            "is_neg()": False,
-        }
-        probes |= {"get_device()": index} if len(device.driver.devices) > 1 else {}
-        view.probes = probes | ({"is_conj()": False} if tensor.is_complex() else {}), "data_ptr()"
+        view.probes = {"dtype": tensor.dtype, "is_cuda": True, "is_nested": False}
+        view.probes |= {"is_contiguous()": True, "is_neg()": False}
+        view.probes |= {"is_conj()": False} if tensor.is_complex() else {}
+        view.probes |= {"get_device()": index} if len(device.driver.devices) > 1 else {}
+        view.address_probe = "data_ptr()"
     return view
 
 
@@ -145,7 +135,8 @@ def _read_cupy(array: Any, loader: Loader, cupy: Any) -> View:
     view.framework, view.ask_stream = "cupy", lambda: current(index).ptr
     view.dense, view.stream = array.flags.c_contiguous, view.ask_stream()
     dense = "_c_contiguous" if hasattr(array, "_c_contiguous") else "flags.c_contiguous"
-    view.probes = {"dtype": array.dtype, dense: True, "data.device_id": index}, "data.ptr"
+    view.probes = {"dtype": array.dtype, dense: True, "data.device_id": index}
+    view.address_probe = "data.ptr"
     return view
 
 

@@ -72,6 +72,14 @@ def _members(layout: Layout) -> list[dict[str, Any]]:
     return list(layout.get("fields", ()))
 
 
+def _field(record: ctypes.Structure, name: str, kind: Any) -> Any:
+    """ctypes would cut an array of characters at its first zero."""
+    if issubclass(kind, ctypes.Array) and kind._type_ is ctypes.c_char:
+        place = getattr(type(record), name)
+        return bytes(record)[place.offset : place.offset + place.size]
+    return getattr(record, name)
+
+
 def _encode_members(layout: Layout, value: Any, address_of: AddressOf) -> bytes:
     members, size = _members(layout), layout["size"]
     names = [member["name"] for member in members]
@@ -81,7 +89,7 @@ def _encode_members(layout: Layout, value: Any, address_of: AddressOf) -> bytes:
         raise ValueError(f"expects {size} bytes, and got {len(value)}")
     # Records and ctypes structs go by their fields' names, because their padding may differ.
     if isinstance(value, ctypes.Structure):
-        value = {field[0]: getattr(value, field[0]) for field in value._fields_}
+        value = {name: _field(value, name, kind) for name, kind, *_ in value._fields_}
     elif getattr(getattr(value, "dtype", None), "names", None) and not value.shape:
         value = {name: value[name] for name in value.dtype.names}
     elif isinstance(value, tuple) and set(getattr(value, "_fields", ())) & set(names):

@@ -5,7 +5,9 @@ What it does not take, or the driver refuses, goes to the next, and at last to t
 """
 
 import struct
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from types import MethodType
 from typing import Any
@@ -14,21 +16,25 @@ from . import arrays, values
 from .launch import HEADER, MAX_BLOCK, MAX_GRID, Arguments, Config, Function
 
 MAX_PATHS = 16
+REFUSALS = (TypeError, ValueError, ArithmeticError, RuntimeError, struct.error)
 # Only numbers and our own names are put into this text.
 _SOURCE = """
 def launch(shape, /, *args, **named):
+    ready = False
     try:
         {shape} = shape
         [{names}] = args
         if not named and type(shape) is shape_type and {tests}:
-            buffer, fire = slot = slots.pop() if slots else function.slot()
+            buffer, fire = slot = slots.pop() if slots else function.slot(b"", (), False)
             pack(buffer, 0, {packed})
-            failed = fire() and function.device.run(fire)
-            slots.append(slot)
-            if not failed:
-                return None
-    except Exception:
+            ready = True
+    except REFUSALS:
         pass
+    if ready:  # outside the try, or a signal handler's exception would repeat the launch
+        failed = fire() and function.device.run(fire)
+        slots.append(slot)
+        if not failed:
+            return None
     return fallback(shape, *args, **named)
 """
 _PACKED_DIRECTLY = {"int": (int,), "uint": (int,), "float": (float, int), "bool": (bool,)}
@@ -49,13 +55,13 @@ class Recipe:
         # With several devices, a plain address must be looked up, and the current one may change.
         several = len(function.loader.devices()) > 1
         plain = (type(None),) if several else (type(None), int)
-        others = (kind for layout, kind, v in self.items if layout["kind"] == "pointer" and not v)
+        pointers = [item for item in self.items if item[0]["kind"] == "pointer"]
         self.possible = (
             self.shape_type in (tuple, Config)
             and not function.image._record.get("rpc")
             and len(self.streams) <= 1  # or two frameworks' streams must be put in order
-            and all(view.probes and view in views for view in arguments.views.values())
-            and all(kind in plain for kind in others)
+            and len(pointers) == arguments.address_count
+            and all(view.probes if view else kind in plain for _, kind, view in pointers)
             and (bool(views) or not several)
         )
 
@@ -88,14 +94,43 @@ def _shape_text(recipe: Recipe) -> tuple[str, list[str], list[str]]:
         tests += [f"type(shape[{at}]) is tuple"] if rank else []
         tests += [f"0 < {size} <= {limit}" for size, limit in zip(sizes, limits, strict=False)]
         packed += [*sizes, "1", "1"][:3]
-    tests.append(f"{' * '.join(sizes)} <= {recipe.function.max_threads:d}")
+    # As a float, a product of NumPy's small integers cannot wrap around.
+    tests.append(f"{' * 1.0 * '.join(sizes)} <= {recipe.function.max_threads:d}")
     if recipe.shape_type is tuple:
         return ", ".join(shape), tests, [*packed, "0", "stream()"]
     tests.append("shared <= function.shared_limit")
     # Another stream than the arrays' own has to be put in order with it.
     tests += ["given in (None, stream())"] if recipe.streams else []
     packed += ["shared", "stream() if given is None else given"]
-    return ", ".join([*shape, "shared", "given"]), tests, packed
+    return ", ".join([*shape, "shared", "given", "*_"]), tests, packed
+
+
+def _tensor_guard(tensor: Any) -> Callable[[Any], bool] | None:
+    """One call of PyTorch's compares dtype, device, rank and dispatch keys, and a vector's stride.
+
+    The keys tell lazy, sparse and nested tensors. The call is private, so it is tried out first.
+    """
+    torch, free = sys.modules["torch"], [None] * tensor.dim()
+    strides = [1] if len(free) == 1 else free
+    options = {"dynamic_dims_sizes": [free], "dynamic_dims_strides": [strides]}
+    with suppress(AttributeError, *REFUSALS):
+        check: Callable[[Any], bool] = torch._C._dynamo.guards.TensorGuards(tensor, **options).check
+        return check if check(tensor) and not check(torch._neg_view(tensor)) else None
+    return None
+
+
+def _array_test(name: str, layout: values.Layout, view: arrays.View, scope: dict[str, Any]) -> str:
+    """Also leaves the array's address in a variable, whose name ends in _at."""
+    scope |= {f"{name}_{n}": expected for n, expected in enumerate(view.probes.values())}
+    test = " and ".join(f"{name}.{probe} == {name}_{n}" for n, probe in enumerate(view.probes))
+    if view.framework == "torch" and (guard := _tensor_guard(view.value)):
+        scope[f"{name}_guard"] = guard
+        dense = "" if view.value.dim() == 1 else f" and {name}.is_contiguous()"
+        test = f"({name}_guard({name}){dense} or {test})"
+    if (stride := stride_to_test(layout, view)) > 1:
+        test += f" and not {name}.nbytes % {stride:d}"
+    mask = layout.get("align", 1) - 1
+    return f"{test} and ({name}_at := {name}.{view.address_probe}) and not {name}_at & {mask:d}"
 
 
 def _compile(recipe: Recipe, fallback: Callable[..., None]) -> dict[str, Any]:
@@ -106,17 +141,9 @@ def _compile(recipe: Recipe, fallback: Callable[..., None]) -> dict[str, Any]:
     for name, (layout, kind, view) in zip(names, recipe.items, strict=True):
         scope[f"{name}_type"], letter, value = kind, values.code(layout) or "Q", name
         tests.append(f"type({name}) is {name}_type")
-        if view and view.probes:
-            for number, (probe, expected) in enumerate(view.probes[0].items()):
-                scope[f"{name}_{number}"] = expected
-                tests.append(
-                    f"{name}.{probe} {'is' if type(expected) is bool else '=='} {name}_{number}"
-                )
-            value, stride = f"{name}_at", stride_to_test(layout, view)
-            tests.append(
-                f"({value} := {name}.{view.probes[1]}) and not {value} & {layout.get('align', 1) - 1:d}"
-            )
-            tests += [f"not {name}.nbytes % {stride:d}"] if stride > 1 else []
+        if view:
+            tests.append(_array_test(name, layout, view, scope))
+            value = f"{name}_at"
         elif not packs_directly(layout, kind):
             scope[f"{name}_encode"] = encoder(layout)
             value, letter = f"{name}_encode({name})", f"{layout['size']:d}s"
@@ -124,12 +151,10 @@ def _compile(recipe: Recipe, fallback: Callable[..., None]) -> dict[str, Any]:
             value = "0"
         form += f"{letter}{-layout['size'] % 8:d}x"
         packed.append(value)
-    scope |= {"pack": struct.Struct(form).pack_into, "slots": [], "fallback": fallback}
+    scope |= {"pack": struct.Struct(form).pack_into, "fallback": fallback, "REFUSALS": REFUSALS}
     text = {"names": ", ".join(names), "tests": " and ".join(tests), "packed": ", ".join(packed)}
-    exec(
-        compile(_SOURCE.format(shape=shape, **text), f"<launch {recipe.function.name}>", "exec"),
-        scope,
-    )
+    scope["slots"], source = [], _SOURCE.format(shape=shape, **text)
+    exec(compile(source, f"<launch {recipe.function.name}>", "exec"), scope)
     return scope
 
 
@@ -153,7 +178,7 @@ class Launcher:
         if not recipe.possible or recipe.key in self._paths or len(self._paths) == MAX_PATHS:
             return False
         scope = _compile(recipe, self._checked_call)
-        if self._paths:
+        if self._paths:  # the one that was last now hands on to this one
             [*self._paths.values()][-1]["fallback"] = scope["launch"]
         else:
             self._call = scope["launch"]

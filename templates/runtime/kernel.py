@@ -63,15 +63,13 @@ class Kernel(Launcher):
     ) -> Callable[..., None]:
         """A launch that can be kept and called many times."""
         config = checked_config(self.name, grid, block, shared, stream)
-        if cluster is not None or cooperative or device is not None:
-            config = RareConfig(config)
-            config.cooperative, config.device = bool(cooperative), device
-        if cluster is not None:
-            config.cluster = dimensions(self.name, "cluster", cluster, config[0])
-            if any(map(operator.mod, config[0], config.cluster)):
-                raise ValueError(f"{self.name}: grid {grid} is no multiple of cluster {cluster}")
-        config.owner = stream
-        return self[config]
+        if cluster is None and device is None and not cooperative:
+            return self[config]
+        sizes = () if cluster is None else dimensions(self.name, "cluster", cluster, config.grid)
+        if any(map(operator.mod, config.grid, sizes)):
+            raise ValueError(f"{self.name}: grid {grid} is no multiple of cluster {cluster}")
+        rare = config._replace(cluster=sizes, cooperative=bool(cooperative), device=device)
+        return self[RareConfig(*rare)]
 
     def handle(self, device: object = None) -> int:
         """The CUfunction or hipFunction_t."""
@@ -79,10 +77,10 @@ class Kernel(Launcher):
 
     def occupancy(self, block: Dimensions, shared: int = 0, device: object = None) -> int:
         """How many such blocks run at once on one multiprocessor."""
-        _, sizes, shared, _ = checked_config(self.name, 1, block, shared)
+        config = checked_config(self.name, 1, block, shared)
         function = self._function(self._loader.device(device))
-        function.allow(sizes, shared)
-        query = (c_void_p(function.handle), math.prod(sizes), c_size_t(shared))
+        function.allow(config)
+        query = (c_void_p(function.handle), math.prod(config.block), c_size_t(config.shared))
         return int(function.device.get(c_int, "OccupancyMaxActiveBlocksPerMultiprocessor", *query))
 
     def _function(self, device: Device) -> Function:
@@ -91,14 +89,13 @@ class Kernel(Launcher):
         return self._functions[device]
 
     def _in_order(self, args: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, ...]:
-        rest = [param.name for param in self.params[len(args) :]]
+        names = [param.name for param in self.params]
+        rest = names[len(args) :]
         # A name that is a Python keyword may be written with an underscore after it.
         given = {key if key in rest else key.removesuffix("_"): named[key] for key in named}
         for key in given.keys() - set(rest):
-            known = any(param.name == key for param in self.params)
-            raise TypeError(
-                f"{self!r} got {'two values for' if known else 'an unknown argument'} {key!r}"
-            )
+            fault = "two values for" if key in names else "an unknown argument"
+            raise TypeError(f"{self!r} got {fault} {key!r}")
         if (count := len(args) + len(named)) != self.param_count or len(given) != len(named):
             missing = ", ".join(name for name in rest if name not in given)
             hint = f"; missing: {missing}" if missing else ""
@@ -112,9 +109,9 @@ class Kernel(Launcher):
             raise TypeError(f"{self.name}: write {self.name}[grid, block](...), or use configure()")
         return checked_config(self.name, *shape)
 
-    def _convert(self, config: Config, args: tuple[Any, ...], named: dict[str, Any]) -> Arguments:
-        arguments = Arguments(self._loader, self.name, config[3])
-        for param, value in zip(self.params, self._in_order(args, named), strict=True):
+    def _convert(self, config: Config, args: tuple[Any, ...]) -> Arguments:
+        arguments = Arguments(self._loader, self.name, config.stream)
+        for param, value in zip(self.params, args, strict=True):
             arguments.add(f"parameter {param.name!r} ({param.type})", param._layout, value)
         return arguments
 
@@ -122,7 +119,7 @@ class Kernel(Launcher):
         if named:
             return self[shape](*self._in_order(args, named))
         config = self._config(shape)
-        arguments = self._convert(config, args, named)
+        arguments = self._convert(config, self._in_order(args, {}))
         function = self._function(arguments.place(config.device))
         function.run(config, arguments)
         if self._has_run:  # a kernel that runs once does not pay for a fast path

@@ -7,7 +7,7 @@ import struct
 from collections.abc import Callable, Sequence
 from ctypes import addressof, byref, c_int, c_void_p, create_string_buffer
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import Error, arrays, values
 from .driver import Device
@@ -30,13 +30,17 @@ def dimensions(name: str, what: str, value: Any, limits: Sequence[int]) -> tuple
     return (*sizes, 1, 1)[:3]
 
 
-class Config(tuple[Any, ...]):
-    """A grid, a block, shared bytes, and a stream or None."""
+class Config(NamedTuple):
+    """The fast paths read the first four by position."""
 
-    cluster: tuple[int, ...] = ()
-    cooperative = False
-    device: object = None
+    grid: tuple[int, ...] = ()
+    block: tuple[int, ...] = ()
+    shared: int = 0
+    stream: int | None = None
     owner: object = None  # of the stream, which must not destroy it
+    cluster: tuple[int, ...] = ()
+    cooperative: bool = False
+    device: object = None
 
 
 class RareConfig(Config):
@@ -49,10 +53,7 @@ def checked_config(name: str, grid: Any, block: Any, shared: Any = 0, stream: An
         raise TypeError(f"{name}: shared must be a number of bytes, and is {shared!r}")
     if (shared := operator.index(shared)) < 0:
         raise ValueError(f"{name}: shared must be 0 or more bytes, and is {shared}")
-    return Config((*sizes, shared, None if stream is None else arrays.stream_handle(stream)))
-
-
-_PLAIN = Config()
+    return Config(*sizes, shared, None if stream is None else arrays.stream_handle(stream), stream)
 
 
 class Arguments:
@@ -64,6 +65,7 @@ class Arguments:
         self.items: list[tuple[values.Layout, type, arrays.View | None]] = []
         self.views: dict[int, arrays.View] = {}  # by the id of the argument
         self.device: Device | None = None
+        self.address_count = 0  # those inside structs too
 
     def add(self, label: str, layout: values.Layout, value: object) -> None:
         try:
@@ -75,6 +77,7 @@ class Arguments:
         self.items.append((layout, type(value), view))
 
     def _address(self, layout: values.Layout, value: Any) -> int:
+        self.address_count += 1
         if value is None or isinstance(value, c_void_p):
             value = (value.value or 0) if value else 0
         if type(value) is int or type(value).__name__ in ("int64", "uint64", "CUdeviceptr"):
@@ -87,7 +90,8 @@ class Arguments:
         others = {each.device for each in self.views.values()} - {view.device, None}
         if view.device and others:
             raise ValueError(f"is on {view.device}, and another argument is on {others.pop()}")
-        self.views[id(value)], view.value, self.device = view, value, view.device or self.device
+        self.views[id(value)], view.value = view, value
+        self.device = view.device or self.device
         view.check(layout)
         return view.address
 
@@ -100,7 +104,7 @@ class Arguments:
         return device
 
     def stream(self, device: Device) -> int:
-        """A framework's current stream comes before one that an array merely names."""
+        """The given one, else a framework's, else one that an array names, else the ambient one."""
         views = sorted(self.views.values(), key=lambda v: (not v.ask_stream, bool(v.capsule)))
         known = [s for s in (self._stream, *(view.stream for view in views)) if s is not None]
         return known[0] if known else arrays.ambient_stream(device.index)
@@ -125,7 +129,8 @@ class Function:
     def _attribute(self, which: int) -> int:
         return int(self.device.get(c_int, "FuncGetAttribute", which, c_void_p(self.handle)))
 
-    def allow(self, block: Sequence[int], shared: int) -> None:
+    def allow(self, config: Config) -> None:
+        block, shared, handle = config.block, config.shared, c_void_p(self.handle)
         if (threads := math.prod(block)) > self.max_threads:
             limit = f"{self.max_threads} threads on {self.device}"
             raise ValueError(f"{self.name}: a block may have {limit}, and {block} has {threads}")
@@ -134,44 +139,39 @@ class Function:
             raise ValueError(f"{self.name}: shared may be {limit}, and is {shared}")
         with self.loader.lock:  # the limit only rises, so another thread's launch stays valid
             if shared > self.shared_limit and shared > self._attribute(MAX_DYNAMIC_SHARED):
-                self.device.call(
-                    "FuncSetAttribute", c_void_p(self.handle), MAX_DYNAMIC_SHARED, shared
-                )
+                self.device.call("FuncSetAttribute", handle, MAX_DYNAMIC_SHARED, shared)
             self.shared_limit = max(self.shared_limit, shared)
 
-    def slot(self, content: bytes = b"", config: Config = _PLAIN) -> tuple[Any, Callable[[], int]]:
+    def slot(self, content: bytes, *attributes: Any) -> tuple[Any, Callable[[], int]]:
         """Memory for a header and the arguments, and a call that launches what it holds."""
         buffer = create_string_buffer(content, self._offsets[-1])
         params = (c_void_p * len(self._offsets))(*(addressof(buffer) + at for at in self._offsets))
-        fire = self.device.driver.launcher(self, buffer, params, config.cluster, config.cooperative)
-        return buffer, fire
+        return buffer, self.device.driver.launcher(self, buffer, params, *attributes)
 
     def launch(self, config: Config, stream: int, data: list[bytes]) -> None:
-        grid, block, shared, _ = config
-        header = struct.pack(HEADER, *grid, *block, shared, stream)
-        _, fire = self.slot(
-            header + b"".join(item + bytes(-len(item) % 8) for item in data), config
-        )
+        content = struct.pack(HEADER, *config.grid, *config.block, config.shared, stream)
+        content += b"".join(item + bytes(-len(item) % 8) for item in data)
+        _, fire = self.slot(content, config.cluster, config.cooperative)
         if status := self.device.run(fire):
-            raise Error(
-                f"{self.name}: the launch with grid {grid} and block {block} failed on "
-                f"{self.device}: {self.device.driver.explain(status)}"
-            )
+            what = f"{self.name}: the launch with grid {config.grid} and block {config.block}"
+            raise Error(f"{what} failed on {self.device}: {self.device.driver.explain(status)}")
 
     def run(self, config: Config, arguments: Arguments) -> None:
         """Launches in order with every stream that an argument's library is using."""
         device, stream, views = self.device, arguments.stream(self.device), arguments.views.values()
-        self.allow(*config[1:3])
+        self.allow(config)
         others = {view.stream for view in views if view.stream not in (None, stream)}
         borrowed = any(view.capsule for view in views)
         if (others or borrowed) and capturing(device, stream):
             others, borrowed = set(), False  # a graph cannot wait for work outside it
         for other in others:
             _order(device, other, stream)
-        launch: Callable[..., None] = Function.launch
         if self.image._record.get("rpc"):
-            from .rpc import launch
-        launch(self, config, stream, arguments.data)
+            from . import rpc
+
+            rpc.launch(self, config, stream, arguments.data)
+        else:
+            self.launch(config, stream, arguments.data)
         for other in others:
             _order(device, stream, other)
         if borrowed:  # DLPack hands no stream back, and its library may reuse the memory at once

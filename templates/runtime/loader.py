@@ -55,12 +55,13 @@ class Loader:
         """`wanted` is an index, a framework's device, or None for the current one."""
         driver = self.devices(vendor)[0].driver
         index: Any = wanted
-        for attribute in ("index", "id", "device_id") if not isinstance(wanted, str) else ():
+        for attribute in ("index", "id", "device_id"):
             index = getattr(wanted, attribute, index)
-        if index is None and getattr(wanted, "type", "cuda") == "cuda":
-            return driver.current()
-        if not isinstance(index, int):
+        kind = getattr(wanted, "type", getattr(wanted, "platform", "gpu"))  # PyTorch's, or JAX's
+        if kind not in ("cuda", "gpu", "rocm") or not isinstance(index, int | None):
             raise TypeError(f"device must be an index or a framework's GPU, and is {wanted!r}")
+        if index is None:
+            return driver.current()
         if not 0 <= index < len(driver.devices):
             raise ValueError(f"there is no device {index}; this process sees {len(driver.devices)}")
         return driver.devices[index]
@@ -95,13 +96,9 @@ class Loader:
         targets = ", ".join(dict.fromkeys(image.target for image in shipped))
         message = f"{what} has no image for {device}. It is built for {targets}. "
         needed = min((_needs(image) for image in shipped if _rank(device, image)), default=0)
-        if needed > device.driver.version:
-            new, old = (
-                f"CUDA {n // 1000}.{n % 1000 // 10}" for n in (needed, device.driver.version)
-            )
-            message += (
-                f"One would run with a driver for {new}, and this one is for {old}: update it, or: "
-            )
+        if needed > (have := device.driver.version):
+            new, old = (f"CUDA {n // 1000}.{n % 1000 // 10}" for n in (needed, have))
+            message += f"One needs a driver for {new}, and this one is for {old}: update it, or: "
         raise Error(message + REBUILD.format(device.arch.split(":")[0]))
 
     def module(self, image: Image, device: Device) -> c_void_p:

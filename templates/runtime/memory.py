@@ -81,6 +81,8 @@ class DeviceArray:
 
 
 def _host_bytes(array: Any) -> tuple[bytes, tuple[int, ...], str]:
+    if type(array).__name__ == "MaskedArray":
+        raise TypeError("a device array has no mask; pass the masked array's .filled()")
     if hasattr(array, "__array_interface__"):
         return array.tobytes(), tuple(array.shape), _dtype(array.dtype)
     try:

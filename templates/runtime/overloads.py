@@ -31,7 +31,7 @@ class Overloads(Kernel):
         config, fitting, reasons = self._config(shape), {}, []
         for member in self._members:
             try:
-                fitting[member] = member._convert(config, args, named)
+                fitting[member] = member._convert(config, member._in_order(args, named))
             except (TypeError, ValueError) as error:
                 reasons.append(f"\n  {error}")
         if not fitting:

@@ -56,14 +56,14 @@ def _dispatch_keys(tensor: Any) -> tuple[int, int, int]:
 def _argument(layout: dict[str, Any], kind: type, view: arrays.View | None) -> tuple[Any, ...]:
     """As the C file's parse_argument reads it."""
     size, align = layout["size"], layout.get("align", 1)
-    if view and view.probes:
-        (tests, address), stride = view.probes, fast.stride_to_test(layout, view)
+    if view:
+        tests, stride = view.probes, fast.stride_to_test(layout, view)
         exchange = getattr(kind, "__dlpack_c_exchange_api__", None)
         if _dlpack_type(view.dtype) and native.can_exchange(exchange):
             tests = {path: value for path, value in tests.items() if path not in _EXCHANGED}
             letter, reader, keys = "X", exchange, _dispatch_keys(view.value)
         else:
-            letter, reader, keys = "A", _getter(view, address), (0, 0, 0)
+            letter, reader, keys = "A", _getter(view, view.address_probe), (0, 0, 0)
         probes = tuple(item for path in tests for item in (_getter(view, path), tests[path]))
         return letter, kind, size, reader, probes, _dlpack_type(view.dtype), align, stride, keys
     letter = values.code(layout) or "Q"

@@ -88,6 +88,28 @@ def test_bad_tensors_are_refused_after_good_ones(k, torch):
             k.pairs[1, 1](wrong, y)
 
 
+@pytest.mark.parametrize("shape", [(), (16,), (4, 4), (1, 4, 4)])
+@pytest.mark.parametrize("mode", ["no_grad", "enable_grad", "inference_mode"])
+def test_a_fast_path_tells_good_tensors_from_bad_at_every_rank(k, torch, monkeypatch, shape, mode):
+    def ones(*sizes):
+        return torch.ones(sizes or shape, device="cuda")
+
+    y = torch.zeros(1, device="cuda")
+    with getattr(torch, mode)():
+        warm(k.saxpy[1, 1], 1, 0.0, ones(), y)
+        bad = [torch._neg_view(ones()), ones().double(), ones().cpu(), ones(16)[::2]]
+        bad += [ones(4, 4).t(), ones(1, 4, 8)[:, :, :4], ones(1).expand(4), ones(1).expand(4, 4)]
+        bad += [torch.nested.nested_tensor([ones(2), ones(3)])]
+        for x in bad:
+            with pytest.raises((TypeError, ValueError), match="saxpy: parameter 'x'"):
+                k.saxpy[1, 1](1, 1.0, x, y)
+        good = [ones(), ones(7), ones(3, 5), ones(8)[::8], ones(4, 1).t(), ones().requires_grad_()]
+        monkeypatch.setattr(k.saxpy, "_convert", None)
+        for x in good:
+            k.saxpy[1, 1](1, 1.0, x, y)
+    assert y.item() == len(good)
+
+
 def test_bad_cupy_arrays_are_refused_after_good_ones(k, cupy):
     good, y = cupy.ones(16, "f4"), cupy.zeros(16, "f4")
     warm(k.saxpy[1, 1], 1, 0.5, good, y)

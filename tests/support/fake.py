@@ -36,12 +36,22 @@ SONAMES = {"nvidia": "libcuda.so.1", "amd": "libamdhip64.so.7"}
 CALLBACK = ctypes.CFUNCTYPE(c_uint64, ctypes.c_char_p, ctypes.POINTER(c_uint64))
 ERROR_TEXT = ctypes.create_string_buffer(b"FAKE_ERROR")
 INT = 0xFFFFFFFF
+PRELUDE = """
+#include <signal.h>
+long (*forward)(const char*, long*);
+int signal_on_return;
+static long call(const char* name, long* args) {
+    long status = forward(name, args);
+    if (signal_on_return) raise(signal_on_return), signal_on_return = 0;
+    return status;
+}
+"""
 
 
 def compile_library(vendor, path, soname=None):
     params, args = (", ".join(f"{kind}a{n}" for n in range(11)) for kind in ("long ", ""))
-    source = "long (*forward)(const char*, long*);\n" + "".join(
-        f'long {name}({params}) {{ long args[] = {{{args}}}; return forward("{name}", args); }}\n'
+    source = PRELUDE + "".join(
+        f'long {name}({params}) {{ long args[] = {{{args}}}; return call("{name}", args); }}\n'
         for name in SYMBOLS[vendor]
     )
     command = ["gcc", "-shared", "-fPIC", "-Wl,-Bsymbolic", "-xc", "-", "-o", path]
@@ -83,6 +93,10 @@ class Fake:
         if name in self.failing:
             return self.failing[name]
         return getattr(self, name, lambda *_: 0)(*args[:11]) or 0
+
+    def signal_on_return(self, number):
+        """The signal arrives while the driver call that is being answered is still in C."""
+        c_int.in_dll(ctypes.CDLL(self.path), "signal_on_return").value = number
 
     def count(self, name):
         return sum(call[0] == name for call in self.calls)

@@ -1,0 +1,34 @@
+"""For tests that launch against a fake driver."""
+
+
+def sent(k, name, *args, **named):
+    """The bytes that the driver gets. Three launches, so the fast path must send the same."""
+    kernel = k.gpu.kernels[name]
+    k.fake.sizes = [param.size for param in kernel.params]
+    for _ in range(3):
+        kernel[1, 1](*args, **named)
+    assert k.fake.launches[-3].args == k.fake.launches[-1].args
+    return k.fake.launches[-1].args
+
+
+class Foreign:
+    """An array of another library, with the CUDA array interface."""
+
+    def __init__(self, k, device=0, offset=0, **interface):
+        self.address = k.fake.allocate(256, device) + offset
+        data = (self.address, interface.pop("read_only", False))
+        self.__cuda_array_interface__ = {"shape": (4,), "typestr": "<f4", "data": data, **interface}
+
+
+class Exported:
+    """NumPy's own DLPack capsules, said to be on a GPU."""
+
+    def __init__(self, k, array):
+        self.array, self.streams, self.kind = array, [], 10 if k.fake.vendor == "amd" else 2
+
+    def __dlpack_device__(self):
+        return self.kind, 1
+
+    def __dlpack__(self, stream, **options):
+        self.streams.append(stream)
+        return self.array.__dlpack__(**options)
