@@ -57,7 +57,7 @@ def main() -> None:
     common.goal("import / ctypes and json", found["one kernel"] / found["import ctypes, json"], 2)
     common.goal("1,000 kernels / one", found["1,000 kernels"] / found["one kernel"], 1.5)
     print("Import to first result, with a context already there")
-    found = medians(FIRST_RESULTS, CONTEXT, 5)
+    found = medians(FIRST_RESULTS, CONTEXT, 15)
     common.goal("milliseconds", found["python launcher"], 10)
     common.goal("python launcher / CuPy", found["python launcher"] / found["CuPy, warm cache"], 1)
 

@@ -248,7 +248,7 @@ static PyObject *call_python(Bound *bound, PyObject *const *args, Py_ssize_t cou
     return result;
 }
 
-/* As REFUSALS in fast.py. Any other exception, such as a signal handler's, is the caller's. */
+/* What fast.py catches too. Any other exception, such as a signal handler's, is the caller's. */
 static int is_refusal(void) {
     return PyErr_ExceptionMatches(PyExc_TypeError) || PyErr_ExceptionMatches(PyExc_ValueError) ||
            PyErr_ExceptionMatches(PyExc_ArithmeticError) || PyErr_ExceptionMatches(PyExc_RuntimeError);

@@ -5,9 +5,7 @@ What it does not take, or the driver refuses, goes to the next, and at last to t
 """
 
 import struct
-import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from functools import partial
 from types import MethodType
 from typing import Any
@@ -16,9 +14,10 @@ from . import arrays, values
 from .launch import HEADER, MAX_BLOCK, MAX_GRID, Arguments, Config, Function
 
 MAX_PATHS = 16
-REFUSALS = (TypeError, ValueError, ArithmeticError, RuntimeError, struct.error)
 # Only numbers and our own names are put into this text.
 _SOURCE = """
+import struct
+
 def launch(shape, /, *args, **named):
     ready = False
     try:
@@ -28,7 +27,7 @@ def launch(shape, /, *args, **named):
             buffer, fire = slot = slots.pop() if slots else function.slot(b"", (), False)
             pack(buffer, 0, {packed})
             ready = True
-    except REFUSALS:
+    except (TypeError, ValueError, ArithmeticError, RuntimeError, struct.error):
         pass
     if ready:  # outside the try, or a signal handler's exception would repeat the launch
         failed = fire() and function.device.run(fire)
@@ -105,32 +104,17 @@ def _shape_text(recipe: Recipe) -> tuple[str, list[str], list[str]]:
     return ", ".join([*shape, "shared", "given", "*_"]), tests, packed
 
 
-def _tensor_guard(tensor: Any) -> Callable[[Any], bool] | None:
-    """One call of PyTorch's compares dtype, device, rank and dispatch keys, and a vector's stride.
-
-    The keys tell lazy, sparse and nested tensors. The call is private, so it is tried out first.
-    """
-    torch, free = sys.modules["torch"], [None] * tensor.dim()
-    strides = [1] if len(free) == 1 else free
-    options = {"dynamic_dims_sizes": [free], "dynamic_dims_strides": [strides]}
-    with suppress(AttributeError, *REFUSALS):
-        check: Callable[[Any], bool] = torch._C._dynamo.guards.TensorGuards(tensor, **options).check
-        return check if check(tensor) and not check(torch._neg_view(tensor)) else None
-    return None
-
-
-def _array_test(name: str, layout: values.Layout, view: arrays.View, scope: dict[str, Any]) -> str:
-    """Also leaves the array's address in a variable, whose name ends in _at."""
-    scope |= {f"{name}_{n}": expected for n, expected in enumerate(view.probes.values())}
-    test = " and ".join(f"{name}.{probe} == {name}_{n}" for n, probe in enumerate(view.probes))
-    if view.framework == "torch" and (guard := _tensor_guard(view.value)):
-        scope[f"{name}_guard"] = guard
-        dense = "" if view.value.dim() == 1 else f" and {name}.is_contiguous()"
-        test = f"({name}_guard({name}){dense} or {test})"
+def _array_tests(name: str, layout: values.Layout, view: arrays.View) -> Iterator[str]:
+    """They leave the array's address in a variable, whose name ends in _at."""
+    for number, (probe, expected) in enumerate(view.probes.items()):
+        if type(expected) is bool:
+            yield f"{name}.{probe}" if expected else f"not {name}.{probe}"
+        else:
+            yield f"{name}.{probe} == {name}_{number}"
     if (stride := stride_to_test(layout, view)) > 1:
-        test += f" and not {name}.nbytes % {stride:d}"
-    mask = layout.get("align", 1) - 1
-    return f"{test} and ({name}_at := {name}.{view.address_probe}) and not {name}_at & {mask:d}"
+        yield f"not {name}.nbytes % {stride:d}"
+    yield f"({name}_at := {name}.{view.address_probe})"
+    yield f"not {name}_at & {layout.get('align', 1) - 1:d}"
 
 
 def _compile(recipe: Recipe, fallback: Callable[..., None]) -> dict[str, Any]:
@@ -142,7 +126,8 @@ def _compile(recipe: Recipe, fallback: Callable[..., None]) -> dict[str, Any]:
         scope[f"{name}_type"], letter, value = kind, values.code(layout) or "Q", name
         tests.append(f"type({name}) is {name}_type")
         if view:
-            tests.append(_array_test(name, layout, view, scope))
+            scope |= {f"{name}_{n}": expected for n, expected in enumerate(view.probes.values())}
+            tests += _array_tests(name, layout, view)
             value = f"{name}_at"
         elif not packs_directly(layout, kind):
             scope[f"{name}_encode"] = encoder(layout)
@@ -151,9 +136,9 @@ def _compile(recipe: Recipe, fallback: Callable[..., None]) -> dict[str, Any]:
             value = "0"
         form += f"{letter}{-layout['size'] % 8:d}x"
         packed.append(value)
-    scope |= {"pack": struct.Struct(form).pack_into, "fallback": fallback, "REFUSALS": REFUSALS}
+    scope |= {"pack": struct.Struct(form).pack_into, "fallback": fallback, "slots": []}
     text = {"names": ", ".join(names), "tests": " and ".join(tests), "packed": ", ".join(packed)}
-    scope["slots"], source = [], _SOURCE.format(shape=shape, **text)
+    source = _SOURCE.format(shape=shape, **text)
     exec(compile(source, f"<launch {recipe.function.name}>", "exec"), scope)
     return scope
 
