@@ -1,0 +1,44 @@
+"""A wheel of each released format, which every later release must still open. Never rebuild one."""
+
+import struct
+from pathlib import Path
+
+import pytest
+from support import projects
+
+from gpu_build_backend.cli import main, subjects
+from gpu_build_backend.runtime import shim
+
+STORED = Path(__file__).parent / "stored"
+
+
+@pytest.fixture(params=range(1, shim.FORMAT + 1))
+def stored(request):
+    (path,) = STORED.glob(f"format_{request.param}-*.whl")
+    return path
+
+
+def test_the_backend_reads_it_whole(stored):
+    assert main(["verify", str(stored), "--require", "H100,MI300X"]) == 0
+    (module,) = subjects.load(str(stored)).modules
+    span, side = module.manifest.kernels["scale"].params
+    assert [field.name for field in span.layout.fields] == ["data", "length"]
+    assert side.layout.values == {"left": 0, "right": 1}
+    assert len(module.manifest.overloads["store"]) == 2
+    assert module.manifest.globals["k.cu"]["gains"].shape == [2]
+
+
+def test_it_launches_beside_a_new_wheel(stored, tmp_path, site):
+    code = f"""
+        from support import fake
+        driver = fake.install("nvidia", "sm_90")
+        from {stored.name.partition("-")[0]} import kernels as old
+        from saxpy_sample import kernels as new
+        driver.sizes = [16, 4]
+        array = new.gpu.empty(4, "float32")
+        old.scale[1, 1]((array, 4), "right")
+        print(array.address, b"".join(driver.launches[-1].args).hex())
+    """
+    folders = (projects.install(stored, tmp_path), site("saxpy_sample"), STORED.parent)
+    address, sent = projects.python(code, *folders).stdout.split()
+    assert sent == struct.pack("Qi4xi", int(address), 4, 1).hex()
