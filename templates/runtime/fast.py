@@ -24,7 +24,7 @@ def launch(shape, /, *args, **named):
         {shape} = shape
         [{names}] = args
         if not named and type(shape) is shape_type and {tests}:
-            buffer, fire = slot = slots.pop() if slots else function.slot(b"", (), False)
+            buffer, fire = slot = slots.pop() if slots else function.slot()
             pack(buffer, 0, {packed})
             ready = True
     except (TypeError, ValueError, ArithmeticError, RuntimeError, struct.error):
@@ -52,7 +52,7 @@ class Recipe:
         ambient = partial(arrays.ambient_stream, function.device.index)
         self.stream = next(iter(self.streams.values()), ambient)
         # With several devices, a plain address must be looked up, and the current one may change.
-        several = len(function.loader.devices()) > 1
+        several = len(function.loader.devices(None)) > 1
         plain = (type(None),) if several else (type(None), int)
         pointers = [item for item in self.items if item[0]["kind"] == "pointer"]
         self.possible = (
@@ -98,9 +98,9 @@ def _shape_text(recipe: Recipe) -> tuple[str, list[str], list[str]]:
     if recipe.shape_type is tuple:
         return ", ".join(shape), tests, [*packed, "0", "stream()"]
     tests.append("shared <= function.shared_limit")
-    # Another stream than the arrays' own has to be put in order with it.
-    tests += ["given in (None, stream())"] if recipe.streams else []
-    packed += ["shared", "stream() if given is None else given"]
+    if recipe.streams:  # another stream than the arrays' own has to be put in order with it
+        tests.append("given in (None, own := stream())")
+    packed += ["shared", "own" if recipe.streams else "stream() if given is None else given"]
     return ", ".join([*shape, "shared", "given", "*_"]), tests, packed
 
 

@@ -71,7 +71,7 @@ def _path(loader: Loader, image: Image, device: Device) -> str | None:
         return None
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     folder = os.environ.get("GPU_BUILD_CACHE_DIR") or os.path.join(home, "gpu-build")
-    # The recipe holds the options, and the kernels that the result was checked against.
+    # The record holds the kernels that the result was checked against.
     key = json.dumps([image._record, loader.manifest["jit"], device.arch, device.driver.version])
     return os.path.join(folder, "jit", hashlib.sha256(key.encode()).hexdigest())
 

@@ -33,11 +33,11 @@ def dimensions(name: str, what: str, value: Any, limits: Sequence[int]) -> tuple
 class Config(NamedTuple):
     """The fast paths read the first four by position."""
 
-    grid: tuple[int, ...] = ()
-    block: tuple[int, ...] = ()
-    shared: int = 0
-    stream: int | None = None
-    owner: object = None  # of the stream, which must not destroy it
+    grid: tuple[int, ...]
+    block: tuple[int, ...]
+    shared: int
+    stream: int | None
+    owner: object  # of the stream, which must not destroy it
     cluster: tuple[int, ...] = ()
     cooperative: bool = False
     device: object = None
@@ -83,7 +83,7 @@ class Arguments:
         if type(value) is int or type(value).__name__ in ("int64", "uint64", "CUdeviceptr"):
             if not 0 <= (address := int(value)) < 1 << 64:
                 raise ValueError(f"expects an address of 64 bits, and got {address}")
-            if address and not self.device and len(self._loader.devices()) > 1:
+            if address and not self.device and len(self._loader.devices(None)) > 1:
                 self.device = self._loader.device_of(address)
             return address
         view = self.views.get(id(value)) or arrays.read(value, self._loader, self._stream)
@@ -142,11 +142,13 @@ class Function:
                 self.device.call("FuncSetAttribute", handle, MAX_DYNAMIC_SHARED, shared)
             self.shared_limit = max(self.shared_limit, shared)
 
-    def slot(self, content: bytes, *attributes: Any) -> tuple[Any, Callable[[], int]]:
+    def slot(
+        self, content: bytes = b"", cluster: Sequence[int] = (), cooperative: bool = False
+    ) -> tuple[Any, Callable[[], int]]:
         """Memory for a header and the arguments, and a call that launches what it holds."""
         buffer = create_string_buffer(content, self._offsets[-1])
         params = (c_void_p * len(self._offsets))(*(addressof(buffer) + at for at in self._offsets))
-        return buffer, self.device.driver.launcher(self, buffer, params, *attributes)
+        return buffer, self.device.driver.launcher(self, buffer, params, cluster, cooperative)
 
     def launch(self, config: Config, stream: int, data: list[bytes]) -> None:
         content = struct.pack(HEADER, *config.grid, *config.block, config.shared, stream)

@@ -42,8 +42,8 @@ class Loader:
         self._modules: dict[tuple[Image, Device], tuple[int, bytes]] = {}
         self.devices = cache(self._find_devices)
 
-    def _find_devices(self, vendor: str | None = None) -> list[Device]:
-        """Those that can run an image come first."""
+    def _find_devices(self, vendor: str | None) -> list[Device]:
+        """One vendor's, or with None all. Those that can run an image come first."""
         if vendor not in (None, *self.vendors):
             raise Error(f"{self.name} has no image for {vendor} GPUs. {REBUILD.format(vendor)}")
         devices, reasons = survey([vendor] if vendor else self.vendors)
@@ -67,7 +67,7 @@ class Loader:
         return driver.devices[index]
 
     def device_of(self, address: int) -> Device | None:
-        drivers = dict.fromkeys(device.driver for device in self.devices())
+        drivers = dict.fromkeys(device.driver for device in self.devices(None))
         return next(filter(None, (each.device_of(address) for each in drivers)), None)
 
     def available(self) -> bool:
