@@ -126,6 +126,23 @@ def test_a_result_is_checked(host, result, message):
         host.run(1, DIVERGENT, 1, np.zeros(1, np.int32))
 
 
+@pytest.mark.parametrize(
+    ("result", "expected"), [(True, 1), (False, 0), (1, 1), (2, ValueError), ("yes", TypeError)]
+)
+def test_a_bool_result_is_one_checked_byte(result, expected):
+    memory, finished = ctypes.create_string_buffer(rpc.SIZE), threading.Event()
+    functions = {"ask": {"number": 1 << 31, "params": [], "result": {"kind": "bool", "size": 1}}}
+    server = rpc.Server(ctypes.addressof(memory), functions, {"ask": lambda: result})
+    struct.pack_into("<B7xII", memory, rpc.PORTS, 0xFF, 1 << 31, 0)
+    memory[0] = 1
+    if isinstance(expected, int):
+        server.serve(finished, finished.set)
+        assert struct.unpack_from("<B3xI", memory, rpc.PORTS) == (expected, rpc.ANSWERED)
+    else:
+        with pytest.raises(expected, match="the result of host function ask"):
+            server.serve(finished, finished.set)
+
+
 def test_only_declared_functions_take_a_handler(host):
     with pytest.raises(ValueError, match="declares no host function 'other'"):
         host.gpu.handler("other")

@@ -250,6 +250,19 @@ def test_only_a_gpu_is_taken_as_a_device(k):
             k.nothing.configure(1, 1, device=other)()
 
 
+def test_a_launch_goes_on_if_another_thread_takes_the_last_slot(k):
+    class JustEmptied(list):
+        def __bool__(self):
+            return True
+
+    x = k.gpu.empty(4, "float32")
+    sent(k, "saxpy", 4, 0.5, x, x)
+    (path,) = k.saxpy._paths.values()
+    path["slots"] = JustEmptied()
+    path["launch"]((2, 3), 4, 0.5, x, x)
+    assert [each.shape[0] for each in k.fake.launches] == [1, 1, 1, 2]
+
+
 def test_threads_do_not_mix_their_arguments(k):
     x = k.gpu.empty(4, "float32")
     k.fake.current, k.fake.sizes = 0, [4]

@@ -27,7 +27,7 @@ def launch(shape, /, *args, **named):
             buffer, fire = slot = slots.pop() if slots else function.slot()
             pack(buffer, 0, {packed})
             ready = True
-    except (TypeError, ValueError, ArithmeticError, RuntimeError, struct.error):
+    except (TypeError, ValueError, ArithmeticError, RuntimeError, IndexError, struct.error):
         pass
     if ready:  # outside the try, or a signal handler's exception would repeat the launch
         failed = fire() and function.device.run(fire)

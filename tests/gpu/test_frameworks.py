@@ -137,6 +137,21 @@ def test_torchs_current_stream_is_asked_at_each_launch(k, torch, slow_fill):
             assert y.tolist() == [value] * 8
 
 
+def test_a_kept_launch_follows_the_current_stream(k, torch, slow_fill, monkeypatch):
+    x, y = torch.zeros(8, device="cuda"), torch.zeros(8, device="cuda")
+    kept = k.saxpy.configure(1, 8)
+    warm(kept, 8, 1.0, x, y)
+    monkeypatch.setattr(k.saxpy, "_convert", None)
+    for value in (1, 2):
+        torch.cuda.synchronize()
+        with torch.cuda.stream(stream := torch.cuda.Stream()):
+            slow_fill(x, value)
+            y.zero_()
+            kept(8, 1.0, x, y)
+            k.saxpy.configure(1, 8, stream=stream)(8, 1.0, x, y)
+            assert y.tolist() == [2 * value] * 8
+
+
 def test_cupys_current_stream_is_asked_at_each_launch(k, cupy, slow_fill):
     x, y = cupy.zeros(8, "f4"), cupy.zeros(8, "f4")
     warm(k.saxpy[1, 8], 8, 1.0, x, y)
