@@ -32,7 +32,7 @@ def test_init_makes_a_project_that_builds_and_runs(tmp_path):
         projects.build(tmp_path / "3 Café", settings={"gpu-build.targets": "sm_90"}),
         tmp_path / "site",
     )
-    assert "scale(int n, float factor" in projects.python("import gpu_3_cafe.__main__", site).stdout
+    assert "scale(int n, float factor" in projects.run_package("gpu_3_cafe", site).stdout
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git", "unknown"])

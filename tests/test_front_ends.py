@@ -136,8 +136,8 @@ def test_every_sample_builds_for_both_vendors_and_computes(wheel, site, name):
     )
     if name == "torch_op":
         needs_module("torch")
-    code = f"import {name}_sample.__main__"
-    done = projects.python(code, site(f"{name}_sample"), env={"GPU_BUILD_DEVICE": "cpu"})
+    package = f"{name}_sample"
+    done = projects.run_package(package, site(package), env={"GPU_BUILD_DEVICE": "cpu"})
     assert (
         "GPU" if name in ("c_extension", "triton") else "The kernel's result equals"
     ) in done.stdout

@@ -165,5 +165,5 @@ def test_printf_and_assert(site):
 
 @pytest.mark.parametrize("name", wheels.SAMPLES)
 def test_sample(site, name):
-    done = projects.python(f"import {name}_sample.__main__", site(f"{name}_sample"))
+    done = projects.run_package(f"{name}_sample", site(f"{name}_sample"))
     assert "The kernel's result equals" in done.stdout

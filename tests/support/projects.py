@@ -64,6 +64,15 @@ def python(code, *path, interpreter=sys.executable, env=None, **options):
     return run(interpreter, "-c", textwrap.dedent(code), env=env, **options)
 
 
+def run_package(name, site, env=None):
+    """With -m, as its users do.
+
+    Importing its __main__ could hang: on a GPU, PyTorch compiles a backward pass on another thread,
+    which waits for that import to end.
+    """
+    return run(sys.executable, "-m", name, env={"PYTHONPATH": site, **(env or {})})
+
+
 def hook(folder, name, *args, **options):
     """Calls a PEP 517 hook in a process of its own, as a front end does."""
     code = f"import gpu_build_backend as backend; print(); print(backend.{name}(*{args!r}))"
