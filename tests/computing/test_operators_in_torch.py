@@ -137,6 +137,32 @@ def test_gradients_go_through_a_mutated_view(ops, rand, compiled, base_has_gradi
         close(torch.autograd.grad(loss(ops.accumulate, x, y), inputs), expected)
 
 
+@pytest.mark.parametrize("returns_it", [False, True])
+@pytest.mark.parametrize("part", [slice(None), slice(2, 5)], ids=["whole", "view"])
+def test_gradients_go_through_a_mutated_input_of_a_graph(ops, rand, part, returns_it):
+    def function(triple, hidden):
+        result = triple(hidden if part == slice(None) else hidden[part])
+        return result if returns_it else result * result
+
+    def gradient(function, triple):
+        hidden = x * 2
+        result = function(triple, hidden)
+        return hidden, torch.autograd.grad(result.sum() + hidden.sin().sum(), x)
+
+    x = rand(6, grad=True)
+    expected = gradient(function, lambda hidden: hidden.mul_(3))
+    compiled = torch.compile(function, backend="aot_eager", fullgraph=True)
+    for _ in range(3):
+        close(gradient(compiled, ops.triple_in_place), expected)
+
+
+def test_the_operators_in_a_mutating_body_add_no_nodes(ops, rand):
+    x, seen = rand(4, grad=True), rand(4)
+    result = ops.double_and_count.for_torch(results=1)(x, seen)
+    close(torch.autograd.grad(result.sum(), x), (torch.full_like(x, 2),))
+    assert not seen.requires_grad
+
+
 def test_a_view_that_autograd_cannot_follow_is_refused(ops, rand):
     @ops.gpu.operator(mutates=["seen", "out"])
     def both(x, seen, out):

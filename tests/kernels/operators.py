@@ -92,3 +92,16 @@ def through_a_variable(x, value: float):
     kernels.remember[1, 1](value)
     kernels.recall[1, 1](out)
     return out
+
+
+@gpu.operator(mutates=["x"])
+def triple_in_place(x):
+    """Its gradient is not the identity, so a backward function that is left out shows."""
+    n, shape = over(x)
+    kernels.product[shape](n, 3.0, x, None, x)
+    return x
+
+
+@triple_in_place.backward
+def triple_in_place_backward(inputs, output, grad):
+    return 3 * grad
