@@ -270,6 +270,29 @@ def test_export(ops, rand, strict):
     close((result, *torch.autograd.grad(result.sum(), x)), (x * x, 2 * x))
 
 
+def test_an_exported_program_refuses_forward_mode(ops, rand):
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            return ops.multiply(x, scale=2.0) + x
+
+    x = rand(3)
+    exported = torch.export.export(Model(), (x,)).module()
+    forward_mode = torch.autograd.forward_ad
+    with forward_mode.dual_level(), pytest.raises(RuntimeError, match="forward-mode"):
+        exported(forward_mode.make_dual(x, x))
+    for derive in (lambda x: torch.func.jvp(exported, (x,), (x,)), torch.func.jacfwd(exported)):
+        with pytest.raises(RuntimeError, match="forward-mode"):
+            derive(x)
+
+
+def test_a_backward_pass_refuses_forward_mode(ops, rand):
+    x = rand(3, grad=True)
+    result = ops.multiply(x)
+    forward_mode = torch.autograd.forward_ad
+    with forward_mode.dual_level(), pytest.raises(RuntimeError, match="forward-mode"):
+        torch.autograd.grad(result, x, forward_mode.make_dual(rand(3), rand(3)))
+
+
 def test_an_exported_program_loads_in_another_process(site, tmp_path):
     save = f"""
         import operators_on_cpu as ops, torch

@@ -141,6 +141,8 @@ class Registered:
             with self._modes.below_autograd():
                 return overload(*args)
 
+        # An exported program comes straight here, and its tangents would be taken for zero.
+        self._modes.refuse_tangents(self._definition.name, args)
         if not self._modes.need_gradient(args):
             return below(*args)
         outline = Outline(self._framework, self._definition, args)
@@ -208,6 +210,7 @@ class Registered:
             raise RuntimeError(f"a second derivative was asked of {name}, which has only a first")
 
         tensors = self._modes.tensors((*args, *outputs, *grads))
+        self._modes.refuse_tangents(name, tensors)
         if not self._modes.need_gradient(tensors):
             return forward()
         return self._modes.node(name, forward, backward).apply(*tensors)

@@ -81,6 +81,9 @@ class Modes:
             )
         if self.torch._C._is_tracing():
             raise RuntimeError(f"{name} does not run under torch.jit.trace. Use torch.export")
+        self.refuse_tangents(name, args)
+
+    def refuse_tangents(self, name: str, args: Iterable[Any]) -> None:
         forward_mode = self.torch.autograd.forward_ad
         if forward_mode._current_level < 0:
             return
