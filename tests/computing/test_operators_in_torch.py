@@ -65,6 +65,22 @@ def test_the_usual_node_hands_on_the_output_and_checks_the_shape(ops, rand):
         operator(rand(5, grad=True)).sum().backward()
 
 
+def negated_view(y):
+    return (torch.complex(torch.ones_like(y), y).conj() * (1 + 2j)).real
+
+
+@pytest.mark.parametrize("then", [torch.sgn, negated_view])
+def test_the_lazy_gradients_that_autograd_makes(ops, rand, then):
+    def loss(x):
+        return then(ops.multiply(x, scale=3.0)).sum()
+
+    x = rand(1, grad=True)
+    expected = torch.autograd.grad(then(3 * x).sum(), x)
+    for function in (loss, loss, loss, torch.compile(loss, backend="aot_eager", fullgraph=True)):
+        close(torch.autograd.grad(function(x), x), expected)
+        ops.multiply(x).sum().backward()
+
+
 def test_gradients_that_do_not_exist_are_refused(ops, rand):
     x = rand(4, grad=True)
     with pytest.raises(RuntimeError, match=r"@cube\.backward"):

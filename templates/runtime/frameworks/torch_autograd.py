@@ -118,6 +118,7 @@ class Gradient:
         self, args: Sequence[Any], outputs: Sequence[Any], grads: Sequence[Any], is_tuple: bool
     ) -> Sequence[Any]:
         """One gradient for each parameter."""
+        grads = [self._modes.resolved(each) for each in grads]
         # Autograd records a backward pass for a second derivative, and would miss its launches.
         is_recorded = self._modes.torch.is_grad_enabled()
         if is_recorded or not self._modes.are_plain((*args, *outputs, *grads)):

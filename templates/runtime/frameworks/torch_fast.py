@@ -10,7 +10,7 @@ from typing import Any
 
 from .definitions import Definition
 from .torch_autograd import Gradient, if_inexact
-from .torch_modes import IS_WATCHED, Modes
+from .torch_modes import IS_LAZY, IS_WATCHED, Modes
 
 SOURCE = """
 def entry({names}):
@@ -43,7 +43,7 @@ def backward(context, *grads):
         if each is not None and (type(each) not in plain or not each.is_contiguous()):
             is_usual = False
     for each in grads:
-        if each is not None and type(each) not in plain:
+        if each is not None and (type(each) not in plain or {is_lazy}):
             is_usual = False
     if not is_usual:
         return tuple(gradient.of(args, outputs, grads, is_tuple))
@@ -107,6 +107,7 @@ def _source(definition: Definition) -> str:
             f"{name} is not None and {name}.requires_grad" for name in arrays
         ),
         is_watched=IS_WATCHED,
+        is_lazy=IS_LAZY,
     )
 
 

@@ -15,6 +15,8 @@ IS_WATCHED = """
     or forward_mode._current_level >= 0
     or (has_function_mode() and count_early_modes())
 """
+# Are a tensor's values other than those in its memory? Autograd makes such gradients itself.
+IS_LAZY = "each.is_neg() or each.is_conj() or each._is_zerotensor()"
 
 
 class Modes:
@@ -32,6 +34,7 @@ class Modes:
             "forward_mode": torch.autograd.forward_ad,
         }
         self.is_watched = eval(f"lambda: ({IS_WATCHED})", dict(self.watchers))
+        self._is_lazy = eval(f"lambda each: {IS_LAZY}")
 
     def node(self, name: str, forward: Callable[..., Any], backward: Callable[..., Any]) -> Any:
         methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
@@ -54,6 +57,12 @@ class Modes:
             elif isinstance(each, self.torch.Tensor):
                 return False
         return not self.is_watched()
+
+    def resolved(self, tensor: Any) -> Any:
+        """The tensor, or a copy of a lazy one."""
+        if tensor is None or not self._is_lazy(tensor):
+            return tensor
+        return tensor.new_empty(tensor.shape).copy_(tensor)
 
     def is_view(self, tensor: Any) -> bool:
         return tensor is not None and bool(tensor._is_view())
