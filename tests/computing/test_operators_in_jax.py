@@ -133,6 +133,21 @@ def test_faults_are_refused_while_tracing(ops, x):
             jax.eval_shape(function, x)
 
 
+def test_element_types_that_xla_would_store_in_less_room_are_refused(ops, x):
+    with jax.enable_x64():
+        wide = x.astype("float64")
+        close(ops.multiply(wide, scale=2.0), 2 * X)
+    for function in (ops.multiply, jax.jit(ops.multiply)):
+        with pytest.raises(TypeError, match="jax_enable_x64"):
+            function(wide)
+    like = ops.gpu.operator(lambda x: ops.gpu.zeros_like(x))
+    assert not like(x > 0).any()
+    with pytest.raises(TypeError, match="packs the elements of int4"):
+        like(jnp.zeros(4, "int4"))
+    with pytest.raises(TypeError, match="key_data"):
+        like(jax.random.key(0))
+
+
 def test_a_kernels_fault_is_an_error_of_the_call(load):
     load("operators_checked")
     ops = sys.modules["operators_checked"]

@@ -32,9 +32,15 @@ class Framework(frameworks.Framework):
         return isinstance(value, sys.modules["numpy"].ndarray)
 
     def dtype(self, given: Any) -> Any:
+        """Refuses those for which XLA's buffer would be smaller than a kernel is told."""
+        dtypes = self.library.dtypes
+        if dtypes.issubdtype(given, dtypes.prng_key):
+            raise TypeError("an operator takes no random key. Pass its jax.random.key_data()")
         dtype = self.library.numpy.dtype(given)
-        if self.library.dtypes.canonicalize_dtype(dtype) != dtype:
+        if dtypes.canonicalize_dtype(dtype) != dtype:
             raise TypeError(f"JAX has no arrays of {dtype} unless jax_enable_x64 is set")
+        if dtypes.itemsize_bits(dtype) < 8 * dtype.itemsize:
+            raise TypeError(f"XLA packs the elements of {dtype}. Pack them into uint8 yourself")
         return dtype
 
     def dtype_name(self, dtype: Any) -> str:
@@ -92,6 +98,13 @@ class Recording(Trace):
         self._slots: dict[Memory, int] = {}
         self._written: set[Memory] = set()
         self._wrapped: dict[int, StandIn] = {}
+
+    def stand_in(self, array: Any, keeper: str = "") -> StandIn:
+        self.framework.dtype(array.dtype)  # an array of 64 bits outlives jax.enable_x64()
+        return super().stand_in(array, keeper)
+
+    def allocate(self, like: Any, shape: Any, dtype: Any, is_zeroed: bool) -> StandIn:
+        return super().allocate(like, shape, like.dtype if dtype is None else dtype, is_zeroed)
 
     def own(self, value: Any) -> StandIn:
         """A backward function gets JAX's own arrays, and may compute more of them."""
