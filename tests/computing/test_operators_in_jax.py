@@ -75,6 +75,42 @@ def test_a_backward_function_mixes_launches_with_jax(ops, x):
     close(jax.grad(lambda x: operator(x).sum())(x), expected + expected.sum())
 
 
+def test_a_write_that_only_other_libraries_would_see_is_refused(ops, x):
+    def through_an_operator(inputs, output, grad):
+        total = grad * 1
+        ops.accumulate(grad, total)
+        return total
+
+    def past_a_view(inputs, output, grad):
+        total = ops.gpu.zeros_like(grad, shape=(7, 10))
+        flat = total.reshape(70)
+        ops.accumulate(grad, total)
+        return flat
+
+    def before_a_view(inputs, output, grad):
+        total = ops.gpu.zeros_like(grad, shape=(7, 10))
+        ops.accumulate(grad, total)
+        return total.reshape(70)
+
+    def gradient(backward):
+        operator.backward(backward)
+        return jax.grad(lambda x: operator(x).sum())(x)
+
+    operator = ops.gpu.operator(lambda x: ops.multiply(x))
+    with pytest.raises(TypeError, match="did not allocate with"):
+        gradient(through_an_operator)
+    with pytest.raises(TypeError, match="has taken reshape"):
+        gradient(past_a_view)
+    close(gradient(before_a_view), np.ones(70))
+
+
+def test_a_new_backward_function_replaces_the_old(ops, x):
+    operator = ops.gpu.operator(lambda x: ops.multiply(x))
+    for factor in (3, 2):
+        operator.backward(lambda inputs, output, grad, factor=factor: factor * grad)
+        close(jax.grad(lambda x: operator(x).sum())(x), np.full(70, factor))
+
+
 def test_loops(ops, x):
     def scanned(x):
         return jax.lax.scan(lambda c, _: (ops.multiply(c, x), None), x, length=3)[0].sum()
@@ -239,3 +275,20 @@ def test_several_devices(site):
     env = {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": 2}
     done = projects.python(code, site("operators_on_cpu"), env=env)
     assert done.stdout == "14.0 [0. 2. 4. 6.] [ 0.  1.  8. 27.]\n"
+
+
+def test_gradients_of_arrays_that_are_spread_unlike_each_other(site):
+    code = """
+        import jax, numpy as np, operators_on_cpu as ops
+        mesh = jax.make_mesh((2,), ("rows",))
+        rows, whole = jax.P("rows"), jax.P()
+        x = jax.device_put(np.arange(4, dtype="f4"), jax.NamedSharding(mesh, rows))
+        with jax.set_mesh(mesh):
+            mapped = jax.shard_map(ops.multiply, in_specs=(rows, whole), out_specs=rows)
+            for function, weight in ((mapped, [5.0, 7.0]), (ops.multiply, [5.0, 7.0, 5.0, 7.0])):
+                gradients = jax.grad(lambda x, weight: function(x, weight).sum(), (0, 1))
+                print(*gradients(x, jax.numpy.array(weight)))
+    """
+    env = {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": 2}
+    done = projects.python(code, site("operators_on_cpu"), env=env)
+    assert done.stdout == "[5. 7. 5. 7.] [2. 4.]\n[5. 7. 5. 7.] [0. 1. 2. 3.]\n"

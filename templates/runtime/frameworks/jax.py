@@ -69,12 +69,19 @@ class Framework(frameworks.Framework):
         return xla.handler(self.library)
 
     def call(self, definition: Definition, args: Sequence[Any]) -> Any:
-        if self not in definition.states:
-            definition.states.setdefault(self, Operator(self, definition))
+        observer = diversion.thread.observer
+        if isinstance(observer, Recording) and any(
+            args[at] is not None for at in definition.mutated
+        ):
+            # In a backward function, whose other libraries would see the write. So it is refused.
+            return observer.run(definition, args)
+        operator = definition.states.get(self)
+        if not operator or operator.backward is not definition.backward:  # jit keeps the old one
+            operator = definition.states[self] = Operator(self, definition)
         arrays = [args[at] for at in definition.arrays]
         scalars = [value for at, value in enumerate(args) if at not in definition.arrays]
         # With their text, because -0.0 equals 0.0.
-        return definition.states[self].jitted((repr(scalars), *scalars), arrays)
+        return operator.jitted((repr(scalars), *scalars), arrays)
 
 
 @cache
@@ -85,6 +92,17 @@ def _teach_stand_ins(jax: Any) -> None:
     )
 
 
+def _varying_axes(jax: Any, arrays: Any) -> frozenset[Any]:
+    """Those of shard_map, along which any of these differs between devices."""
+    kinds = map(jax.typeof, jax.tree.leaves(arrays))
+    return frozenset(axis for kind in kinds for axis in kind.manual_axis_type.varying)
+
+
+def _varying_over(jax: Any, array: Any, axes: frozenset[Any]) -> Any:
+    missing = axes - _varying_axes(jax, array)
+    return jax.lax.pcast(array, tuple(missing), to="varying") if missing else array
+
+
 class Recording(Trace):
     """Gathers launches, until one of their results is needed."""
 
@@ -93,7 +111,7 @@ class Recording(Trace):
     def __init__(self, framework: Framework, name: str, arrays: Sequence[Any]) -> None:
         super().__init__(framework, name)
         self._jax = framework.library
-        self._given = self._jax.tree.leaves(arrays)
+        self._varying = _varying_axes(self._jax, arrays)
         self._steps: list[Step] = []
         self._slots: dict[Memory, int] = {}
         self._written: set[Memory] = set()
@@ -123,12 +141,21 @@ class Recording(Trace):
             slots.append(self._slots.setdefault(stand_in.memory, len(self._slots)))
             # A pointer of no known type passes for const.
             if not stand_in.keeper and not (use.pointer.const and use.pointer.dtypes):
-                self._written.add(stand_in.memory)
+                self._note_write(dispatcher.signature.name, use.label, stand_in.memory)
         step = Step(dispatcher, config, arguments, slots)
         for device in xla.likely_devices(self._jax, dispatcher.module.devices):
             step.function(device)
         self._steps.append(step)
         return True
+
+    def _note_write(self, kernel: str, label: str, memory: Memory) -> None:
+        if memory.viewed_by:
+            raise TypeError(
+                f"{kernel}: {label} may write to an array of which {self.name} has taken "
+                f"{memory.viewed_by}. In JAX that is a copy, and would miss the write. Take it "
+                "after the launch, or take it of 1 * array"
+            )
+        self._written.add(memory)
 
     def value_of(self, array: Any) -> Any:
         if not isinstance(array, StandIn):
@@ -143,9 +170,7 @@ class Recording(Trace):
     def _zeros(self, memory: Memory) -> Any:
         """Under shard_map, it differs between the devices that any input differs between."""
         zeros = self._jax.numpy.zeros(memory.shape, memory.dtype)
-        kinds = map(self._jax.typeof, self._given)
-        varying = {axis for kind in kinds for axis in kind.manual_axis_type.varying}
-        return self._jax.lax.pcast(zeros, tuple(varying), to="varying") if varying else zeros
+        return _varying_over(self._jax, zeros, self._varying)
 
     def flush(self) -> None:
         """Emits the call. XLA copies an operand that is also a result, if anybody else needs it."""
@@ -188,6 +213,7 @@ class Operator:
     def __init__(self, framework: Framework, definition: Definition) -> None:
         self._framework = framework
         self._definition = definition
+        self.backward = definition.backward
         jax = self._jax = framework.library
         with _lock:
             _teach_stand_ins(jax)
@@ -195,10 +221,26 @@ class Operator:
         differentiable.defvjp(self._forward, jax.jit(self._backward, static_argnums=0))
 
         def call(scalars: tuple[Any, ...], arrays: list[Any]) -> Any:
-            return differentiable(scalars, arrays)
+            return differentiable(scalars, self._spread_alike(arrays))
 
         call.__name__ = definition.name
         self.jitted = jax.jit(call, static_argnums=0)
+
+    def _spread_alike(self, arrays: list[Any]) -> list[Any]:
+        """A kernel takes whole arrays, and its gradients vary with any of its inputs.
+
+        Done before the call, this is undone for each gradient, with a sum where one is due.
+        """
+        jax = self._jax
+        varying = _varying_axes(jax, arrays)
+
+        def spread(array: Any) -> Any:
+            sharding = jax.typeof(array).sharding
+            if any(sharding.spec):
+                array = jax.reshard(array, sharding.update(spec=jax.P()))
+            return _varying_over(jax, array, varying)
+
+        return list(jax.tree.map(spread, arrays))
 
     def _merged(self, scalars: tuple[Any, ...], arrays: Sequence[Any]) -> list[Any]:
         numbers = iter(scalars[1:])

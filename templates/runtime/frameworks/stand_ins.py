@@ -12,6 +12,10 @@ from . import Framework, Shape, dense_strides
 BINARY = "add sub mul truediv floordiv mod pow matmul and or xor".split()
 OTHERS = "neg abs invert lt le gt ge eq ne getitem setitem".split()
 OF_VALUES = "bool int float index iter array dlpack".split()
+# What gives a view in another library.
+VIEWS = (
+    "__getitem__ T mT diagonal flatten imag ravel real reshape squeeze swapaxes transpose view"
+).split()
 RULE = (
     "An operator's body may read shapes and element types, allocate with gpu.empty_like or "
     "gpu.zeros_like, launch, and call other operators. Do the rest before or after the call"
@@ -28,6 +32,7 @@ class Memory:
         self.strides = dense_strides(shape)
         self.is_zeroed = False
         self.layouts: set[bool] = set()  # for each pointer that it went to: is that `strided`?
+        self.viewed_by = ""  # one of VIEWS, if a backward function has used one on it
         self.value: Any = None  # the framework's array, where there is one
 
 
@@ -60,7 +65,13 @@ class StandIn:
             return facts[name]
         if name.startswith("_") or not self.gpu_build_trace.gives_values:
             raise AttributeError(self._refusal(f".{name}"))
-        return getattr(self.gpu_build_trace.value_of(self), name)
+        return self._attribute(name)
+
+    def _attribute(self, name: str) -> Any:
+        found = getattr(self._value(name), name)
+        if name in VIEWS:
+            self.memory.viewed_by = name
+        return found
 
     def _facts(self) -> dict[str, Any]:
         """The shape and the strides, as the caller's library spells them."""
@@ -95,7 +106,7 @@ class StandIn:
 
 def _forwarder(name: str) -> Callable[..., Any]:
     def forward(stand_in: StandIn, /, *args: Any, **named: Any) -> Any:
-        return getattr(stand_in._value(name), name)(*args, **named)
+        return stand_in._attribute(name)(*args, **named)
 
     return forward
 
