@@ -59,6 +59,18 @@ def test_values_may_be_given_as_python_has_them(k):
         assert "no variant with" in refusal(k.window.variant, T="float", WIDTH=wrong)
 
 
+def test_an_equal_value_of_another_type_is_read_anew(k):
+    from_one = enum.IntEnum("FromOne", ["add", "subtract"])
+    from_zero = enum.IntEnum("FromZero", ["add", "subtract"], start=0)
+    launched = {}
+    for given in ("add", "subtract", from_one.add, from_zero.subtract) * 3:
+        name = getattr(given, "name", given)
+        assert k.shift.variant(N=9, HOW=given).values["HOW"] == f"Mode::{name}"
+        k.shift[1, 1](None, N=9, HOW=given)
+        assert launched.setdefault(name, k.fake.launches[-1].name) == k.fake.launches[-1].name
+    assert "no variant with" in refusal(k.shift[1, 1], None, N=9, HOW=1)
+
+
 def test_an_error_lists_what_exists(k):
     x, whole = k.floats(8), k.gpu.empty(8, "int32")
     launch = k.window[1, 1]

@@ -100,7 +100,7 @@ class Family(Launchable):
 
     def variant(self, /, **values: object) -> Kernel:
         """The one with these values. A variable may be left out if the others settle it."""
-        key = tuple(values.items())
+        key = (*values.items(), *map(type, values.values()))  # members of two enums may be equal
         try:
             return self._by_keywords[key]
         except (KeyError, TypeError):
@@ -120,7 +120,7 @@ class Family(Launchable):
         )
 
     def _call(self, shape: Any, /, *args: Any, **named: Any) -> None:
-        key: list[object] = [*named.items()]
+        key: list[object] = [*named.items(), *map(type, named.values())]
         try:
             for index in self._deciding:
                 value = args[index]
