@@ -224,6 +224,25 @@ def test_a_struct_keeps_its_arrays_alive_and_nothing_else_does(k):
     assert seen[-1]() is None
 
 
+def test_what_is_read_from_a_struct_may_be_set_again(k):
+    settings = k.ping_pong.params[0].new(turns=(k.floats(2), k.floats(3)))
+    settings.sources = ((k.floats(1), 2), (None, 9))
+    seen = [weakref.ref(each) for each in (*settings.turns, settings.sources[0]["x"])]
+    for _ in range(5):
+        settings.turns = settings.turns[::-1]
+        settings.sources = settings.sources
+        k.ping_pong[1, 1](settings)
+    settings.sources = settings.sources[::-1]
+    gc.collect()
+    assert [each() for each in seen] == [*settings.turns[::-1], settings.sources[1]["x"]]
+    assert settings.sources[0] == {"x": None, "n": 9}
+    assert "= 9 elements, and the array has 3" in refusal(k.ping_pong[1, 1], settings)
+
+
+def test_a_struct_whose_enum_has_other_numbers_is_refused(k):
+    assert "other fields" in refusal(k.other_modes[1, 1], k.ping_pong.params[0].new(mode="add"))
+
+
 def test_a_struct_is_launched_as_it_is_now(k, launcher):
     x, y = k.floats(6), k.floats(2)
     settings = k.step.params[0].new(shape=(2, 3), scale=1.5, in_=x, out=y)

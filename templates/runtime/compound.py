@@ -9,7 +9,7 @@ import ctypes
 import math
 import numbers
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple
@@ -178,7 +178,7 @@ def _held(layout: Layout, packed: Any) -> list[Member]:
 def _outline(layout: Layout) -> object:
     members = [(each.key, each.offset, each.bits, each.shift) for each in _own_members(layout)]
     inner = [_outline(each.layout) for each in _own_members(layout)]
-    return layout.kind, layout.size, members, inner
+    return layout.kind, layout.size, layout.enumerators, members, inner
 
 
 def _own_members(layout: Layout) -> list[Member]:
@@ -267,8 +267,8 @@ def _by_key(layout: Layout, keys: list[str | int], value: Any) -> dict[Any, Any]
 
 def _named_fields(keys: list[str | int], value: Any) -> dict[Any, Any] | None:
     """Records and ctypes structs go by their fields' names, because their padding may differ."""
-    if isinstance(value, dict):
-        return value
+    if isinstance(value, Mapping):
+        return dict(value)
     if isinstance(value, ctypes.Structure):
         return {name: _ctypes_field(value, name, kind) for name, kind, *_ in value._fields_}
     record_names = getattr(getattr(value, "dtype", None), "names", None)

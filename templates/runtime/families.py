@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from io import FileIO  # the builtin open is gone while Python exits
 from math import prod
-from types import MethodType
+from types import MappingProxyType, MethodType
 from typing import Any, NoReturn
 
 from . import arguments, manifest
@@ -274,7 +274,7 @@ class Family(Launchable):
 def _kinds_inside(value: Any) -> object:
     """Equal for structs whose arrays have the same types."""
     members = getattr(value, "gpu_build_pointers", value)
-    if isinstance(members, dict):
+    if isinstance(members, (dict, MappingProxyType)):
         return (*members, _kinds_inside([*members.values()]))
     if not isinstance(members, (tuple, list)):
         return None

@@ -88,17 +88,26 @@ class Field:
         self._times: dict[object, int] = {}
 
     def get(self, struct: Struct) -> Any:
-        layout = self._member.layout
-        if layout.kind in compound.STRUCTS:
+        if self._member.layout.kind in compound.STRUCTS:
             return Inner(struct, self.path)
+        return self._read(struct, self._member)
+
+    def _read(self, struct: Struct, member: compound.Member) -> Any:
+        """A pointer gives its array, so that to set it again keeps that alive and checked.
+
+        An array of members is a copy, so writing to one of its elements must fail.
+        """
+        layout = member.layout
         if layout.kind == "pointer":
-            held = struct.gpu_build_pointers[self._slots[self.start]]
-            if held is not None:
-                return held
-        value = compound.read(bytes(struct), self._member)
-        if layout.kind == "pointer":
-            return value or None
-        return _frozen(value)
+            held = struct.gpu_build_pointers[self._slots[member.offset]]
+            return (compound.read(bytes(struct), member) or None) if held is None else held
+        if layout.kind not in compound.AGGREGATES:
+            return compound.read(bytes(struct), member)
+        found = {
+            each.key: self._read(struct, each._replace(offset=member.offset + each.offset))
+            for each in compound.members_of(layout)
+        }
+        return tuple(found.values()) if layout.kind == "array" else MappingProxyType(found)
 
     def _set(self, struct: Struct, value: Any) -> None:
         """With every check. A value that is refused changes nothing."""
@@ -196,12 +205,3 @@ def _fields_of(layout: Layout, prefix: str, start: int) -> Iterator[tuple[str, c
         yield path, placed
         if member.layout.kind in compound.STRUCTS:
             yield from _fields_of(member.layout, f"{path}.", placed.offset)
-
-
-def _frozen(value: Any) -> Any:
-    """An array is read as a copy, so writing to one of its elements must fail."""
-    if isinstance(value, list):
-        return tuple(map(_frozen, value))
-    if isinstance(value, dict):
-        return MappingProxyType({key: _frozen(each) for key, each in value.items()})
-    return value

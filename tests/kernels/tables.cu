@@ -54,3 +54,11 @@ __global__ void step(Step p) {
 }
 
 __global__ void quads(const float4* x, size_t count, int divisor, float* out) { *out = x[0].w; }
+
+struct Source { const float* x; int n; };
+struct Buffers { float* turns[2]; Source sources[2]; Mode mode; };
+__global__ void ping_pong(Buffers p) { *p.turns[0] = *p.sources[0].x; }
+
+enum class Reversed { subtract, add };
+struct OtherBuffers { float* turns[2]; Source sources[2]; Reversed mode; };
+__global__ void other_modes(OtherBuffers p) {}

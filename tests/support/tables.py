@@ -23,5 +23,6 @@ kernels.gather.lengths = { x = "(n - 1) * max(stride, -stride) + 1", out = "grid
 kernels.gather.strided = "x"
 kernels.step.lengths = { p.in = "p.shape.rows * p.shape.columns", "p.out" = "p.shape.rows + p.pads[0]" }
 kernels.step.strided = ["p.in"]
+kernels.ping_pong.lengths = { p.turns = "p.sources[0].n" }
 kernels.quads.lengths = { x = "count / divisor + -7 % 4" }
 """
