@@ -164,6 +164,21 @@ def test_shares_hold_their_own_variants_and_constants(tmp_path, capsys, module):
             assert entry.constants == {"twice": 2 * built.manifest.kernels[name].values["N"]}
 
 
+def test_a_value_stays_whole_in_an_expression(compiled):
+    source = "template <int N> struct Box { char bytes[N]; };"
+    source += "template <class T, int N> __global__ void add(int* out) { *out += N; }"
+    table = """
+        kernels.add.variants = [
+            { T = ["char* const", "Box<1 + 2>"], N = "1 + 2" },
+            { T = "int", N = [-3, "1 << 2", "3 * 5"] },
+        ]
+        kernels.add.constants.sum = "int(sizeof(T)) + 60 / N * N * N"
+    """
+    (image,) = compiled({"k.cu": source}, table, targets="sm_90").manifest.images
+    found = {entry.constants["sum"] for entry in image.kernels.values()}
+    assert found == {8 + 180, 3 + 180, 4 - 180, 4 + 240, 4 + 900}
+
+
 @pytest.mark.parametrize("module", ["", "debug = true"])
 def test_a_constant_adds_no_variable_to_the_module(compiled, module):
     source = "__device__ int base; __global__ void get(int* out) { *out = base; }"

@@ -12,6 +12,9 @@ from gpu_build_backend.model.tables import Table, Values
 
 # A word that is no member of something else, and no part of a number.
 _FREE_WORD = re.compile(r"(?<![\w.])(?<!::)(?<!->)[A-Za-z_]\w*")
+_TEMPLATE_ARGUMENTS = re.compile(r"(?<!<)<(?!<).*>")
+# What no type has outside of those.
+_ARITHMETIC = re.compile(r"[-+/%|^?]|<<|>>|[*&]\s*(?!const\b|volatile\b|__restrict)[\w(]")
 
 
 def expression_of(name: str, table: Table) -> str:
@@ -31,8 +34,8 @@ def substituted(expression: str, values: Values) -> str:
 def _spelled(value: Value) -> str:
     if isinstance(value, bool):
         return str(value).lower()
-    if not isinstance(value, str) and value < 0:
-        return f"({value})"
+    if _ARITHMETIC.search(_TEMPLATE_ARGUMENTS.sub("", str(value))):
+        return f"({value})"  # or 2 * N would be 4 where N is "1 + 2"
     return str(value)
 
 
