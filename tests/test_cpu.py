@@ -80,6 +80,12 @@ def test_python_runs_while_a_kernel_does(kernels):
     assert flags.tolist() == [1, 1]
 
 
+def test_a_lane_may_poll_for_another_of_its_warp(kernels):
+    out = np.zeros(32, "int32")
+    kernels.count_down[1, 32](out)
+    assert out.tolist() == list(range(32, 0, -1))
+
+
 def test_many_threads_launch_at_once(load):
     kernels = load("together_on_cpu")
     outs = np.zeros((6, 64), "int32")

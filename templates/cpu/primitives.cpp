@@ -102,11 +102,20 @@ extern "C" [[gnu::noinline, clang::nomerge, clang::convergent]] unsigned gpu_bui
   return result;
 }
 
-// Before each volatile access, which keeps the lanes of a warp in step.
-INLINED void gpu_build_step() {
-  yield_in_warp();
+// Before each volatile access, which keeps the lanes of a warp in step. `place` grows along a
+// function: see languages/llvm_ir/cpu/steps.py.
+INLINED void gpu_build_step(unsigned place) {
+  keep_in_step(place);
   resume();
 }
+
+// Around each call of a function that takes steps.
+INLINED void gpu_build_enter(unsigned place) {
+  running->position.note(place);
+  running->position.depth++;
+}
+
+INLINED void gpu_build_leave() { running->position.depth--; }
 
 INLINED void gpu_build_yield() {
   yield_in_block();
@@ -118,7 +127,10 @@ INLINED void gpu_build_poll() {
   if (++running->polls % polls_per_turn == 0) [[unlikely]] gpu_build_yield();
 }
 
-INLINED void gpu_build_sleep(unsigned) { gpu_build_yield(); }
+INLINED void gpu_build_sleep(unsigned) {
+  let_lanes_part();
+  gpu_build_yield();
+}
 
 INLINED [[noreturn]] void gpu_build_exit_thread() {
   Thread* self = running;

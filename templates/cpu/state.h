@@ -13,6 +13,7 @@ namespace gpu_build {
 constexpr unsigned warp_size = 32;
 constexpr unsigned max_threads = 1024;
 constexpr unsigned max_warps = max_threads / warp_size;
+constexpr unsigned max_depth = 16;  // of the calls that a Position tells apart
 constexpr size_t message_size = 2048;
 
 #ifdef GPU_BUILD_CHECKED
@@ -82,6 +83,16 @@ struct Launch {
   alignas(64) uint64_t next_block;
 };
 
+// How far a thread has come: its place in each function that it is in, from the kernel on.
+struct Position {
+  unsigned depth;
+  unsigned places[max_depth];
+
+  void note(unsigned place) {
+    if (depth < max_depth) places[depth] = place;
+  }
+};
+
 struct alignas(64) Thread {
   Context context;
   Thread* next;  // in the ring of those that have not ended
@@ -97,13 +108,20 @@ struct alignas(64) Thread {
   unsigned result;
   const void* caller;
   const char* place;  // with checks: the file and line of its last access or call
+  Position position;  // of its next volatile access
 };
 
-// Each field is a set of lanes.
 struct Warp {
+  // Each of these is a set of lanes.
   unsigned alive;
-  unsigned waiting;  // in a function that takes a mask
-  unsigned asking;   // for the active mask
+  unsigned meeting;   // in any warp function
+  unsigned waiting;   // in one that takes a mask, for lanes that have not come
+  unsigned asking;    // for the active mask
+  unsigned stepping;  // before a volatile access
+  unsigned released;  // those of them whose turn it is
+
+  unsigned held_rounds;  // for how long some lanes have waited for those behind them
+  unsigned held_phase;
 };
 
 struct Worker {
@@ -145,6 +163,10 @@ void yield_in_warp();
 void yield_in_block();
 constexpr unsigned ballot_source = ~0u;  // asks meet_in_warp for one bit of every lane
 
+// steps.cpp
+void keep_in_step(unsigned place);
+void let_lanes_part();
+
 // faults.cpp
 [[noreturn, gnu::format(printf, 1, 2)]] void fail(const char* format, ...);
 [[gnu::format(printf, 2, 3)]] void fail_launch(Launch& launch, const char* format, ...);
@@ -156,6 +178,10 @@ void check_new_block();
 void report_unwritten_read();
 void order_block();
 void order_lanes(unsigned warp, unsigned lanes);
+
+inline unsigned lane_of(const Thread& thread) { return thread.rank % warp_size; }
+inline Warp& warp_of(const Thread& thread) { return worker.warps[thread.rank / warp_size]; }
+inline Thread* lanes_of(Thread& thread) { return &thread - lane_of(thread); }
 
 [[gnu::always_inline]] inline Thread* switch_threads(Thread* self, Thread* next) {
   worker.current = next;

@@ -23,10 +23,6 @@ struct Progress {
 thread_local Progress last_progress;
 thread_local unsigned turns_without_progress;
 
-unsigned lane_of(const Thread& thread) { return thread.rank % warp_size; }
-Warp& warp_of(const Thread& thread) { return worker.warps[thread.rank / warp_size]; }
-Thread* lanes_of(Thread& thread) { return &thread - lane_of(thread); }
-
 // Whether every thread has had its turn, and none could do anything.
 bool is_stuck() {
   Progress now{worker.phase, worker.arrived, worker.alive, worker.steps};
@@ -123,6 +119,7 @@ unsigned meet_in_warp(unsigned mask, unsigned word, unsigned source) {
   self.mask = mask | own_bit;
   self.word = word;
   self.source = source;
+  warp.meeting |= own_bit;
   warp.waiting |= own_bit;
   try_to_meet(self);
   yield_in_warp();
@@ -132,6 +129,7 @@ unsigned meet_in_warp(unsigned mask, unsigned word, unsigned source) {
     if (is_stuck()) fail_in_warp(self);
     switch_to(self.next);
   }
+  warp.meeting &= ~own_bit;
   return self.result;
 }
 
@@ -141,6 +139,7 @@ unsigned active_lanes(const void* caller) {
   Warp& warp = warp_of(self);
   unsigned own_bit = 1u << lane_of(self);
   self.caller = caller;
+  warp.meeting |= own_bit;
   warp.asking |= own_bit;
   yield_in_warp();
   if (warp.asking & own_bit) {
@@ -152,6 +151,7 @@ unsigned active_lanes(const void* caller) {
     for (unsigned rest = together; rest; rest &= rest - 1) lanes[__builtin_ctz(rest)].result = together;
     warp.asking &= ~together;
   }
+  warp.meeting &= ~own_bit;
   return self.result;
 }
 

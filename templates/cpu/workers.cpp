@@ -88,6 +88,7 @@ void run_threads(Stacks& stacks, unsigned count) {
     prepare_context(thread.context, stacks.top_of(rank), start);
     thread.next = &thread + 1;
     thread.previous = &thread - 1;
+    thread.position.depth = 0;
     if constexpr (is_checked) thread.place = nullptr;
   }
   threads[count - 1].next = threads;

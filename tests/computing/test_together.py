@@ -35,6 +35,25 @@ def test_sums(kernels, name, block):
     np.testing.assert_array_equal(out.to_host(), VALUES.reshape(grid, block).sum(1))
 
 
+@pytest.mark.parametrize("where", ["after_a_branch", "in_each_round", "after_shuffles"])
+def test_every_lane_sees_its_warps_sum(kernels, where):
+    out = zeros(kernels, 64)
+    kernels.gpu.kernels[f"rejoin_{where}"][1, 64](kernels.gpu.to_device(VALUES), out)
+    np.testing.assert_array_equal(out.to_host(), VALUES[:64].reshape(2, 32).sum(1).repeat(32))
+
+
+def test_lanes_that_leave_a_loop_early_wait_for_the_others(kernels):
+    out = zeros(kernels, 64)
+    kernels.rejoin_after_a_loop[1, 64](kernels.gpu.to_device(VALUES), out)
+    np.testing.assert_array_equal(out.to_host(), 2 * (VALUES[np.arange(64) ^ 1] & 7))
+
+
+def test_all_lanes_are_active_again_after_a_branch(kernels):
+    out = zeros(kernels, 64)
+    kernels.count_active_lanes[1, 32](out)
+    assert out.to_host().tolist() == [8, 0, 0, 0] * 8 + [32] * 32
+
+
 def test_histogram(kernels):
     data = np.random.default_rng(6).integers(0, 256, 100_000, dtype=np.uint8)
     out = zeros(kernels, 256)

@@ -88,3 +88,12 @@ KERNEL reuse_after_a_broadcast(int* out) {
   __syncthreads();
   out[threadIdx.x] += values[0];
 }
+
+// Each lane polls for the one above it, which is then further on in the source.
+KERNEL count_down(int* out) {
+  __shared__ volatile int turn;
+  turn = 31;
+  while (turn != threadIdx.x) {}
+  out[threadIdx.x] = threadIdx.x == 31 ? 1 : out[threadIdx.x + 1] + 1;
+  turn = threadIdx.x - 1;
+}

@@ -177,3 +177,53 @@ KERNEL swap_buffers(int* out, int rounds) {
   }
   out[threadIdx.x] = from[threadIdx.x];
 }
+
+// In these, lanes part and meet again with nothing but volatile accesses.
+KERNEL rejoin_after_a_branch(const int* in, int* out) {
+  __shared__ volatile int lanes[64];
+  const int own = threadIdx.x;
+  lanes[own] = in[own];
+  for (int step = 16; step; step /= 2) {
+    if (own % 32 < step) lanes[own] += lanes[own + step];
+  }
+  out[own] = lanes[own & 32];
+}
+
+KERNEL rejoin_after_a_loop(const int* in, int* out) {
+  __shared__ volatile int lanes[64];
+  const int own = threadIdx.x;
+  lanes[own] = 0;
+#pragma unroll 1
+  for (int round = 0; round < (in[own] & 7); round++) lanes[own] += 2;
+  out[own] = lanes[own ^ 1];
+}
+
+__device__ int read_lane(volatile int* lanes, int lane) { return lanes[lane]; }
+__device__ void write_lane(volatile int* lanes, int lane, int value) { lanes[lane] = value; }
+
+KERNEL rejoin_in_each_round(const int* in, int* out) {
+  __shared__ int news[2];
+  const int own = threadIdx.x;
+  int sum = 0;
+  for (int round = 0; round < 32; round++) {
+    if (own % 32 == round) write_lane(news, own / 32, in[own]);
+    sum += read_lane(news, own / 32);
+  }
+  out[own] = sum;
+}
+
+KERNEL rejoin_after_shuffles(const int* in, int* out) {
+  __shared__ volatile int sums[2];
+  const int own = threadIdx.x;
+  if (own % 32 < 16) {
+    int sum = in[own] + in[own + 16];
+    for (int step = 8; step; step /= 2) sum += __shfl_xor_sync(0xffff, sum, step);
+    sums[own / 32] = sum;
+  }
+  out[own] = sums[own / 32];
+}
+
+KERNEL count_active_lanes(int* out) {
+  if (threadIdx.x % 4 == 0) out[threadIdx.x] = __popc(__activemask());
+  out[32 + threadIdx.x] = __popc(__activemask());
+}

@@ -81,6 +81,10 @@ class Module:
             unread += new
         return reached
 
+    def forget_mentions(self) -> None:
+        """For whoever adds calls after `reached_from` has been asked."""
+        vars(self).pop("_mentions", None)
+
     @functools.cached_property
     def _mentions(self) -> dict[str, set[str]]:
         texts = {name: each.after for name, each in self.variables.items()}

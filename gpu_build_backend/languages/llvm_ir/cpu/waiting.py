@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
+from gpu_build_backend.languages.llvm_ir.cpu import steps
 from gpu_build_backend.languages.llvm_ir.cpu.module_text import Module
-from gpu_build_backend.languages.llvm_ir.llvm import NAME
 
 # The functions of templates/cpu/primitives.cpp in which other threads run.
 PRIMITIVES = frozenset(
@@ -14,26 +14,20 @@ PRIMITIVES = frozenset(
     "exit_thread".split()
 )
 BARRIER = "gpu_build_sync_block"
-_VOLATILE = re.compile(rf"(?:= load|  store) volatile .*, ptr (?:(%{NAME})|.*), align ")
 _ATOMIC = re.compile(r"= (load atomic|atomicrmw|cmpxchg) ")
-_LOCAL = re.compile(rf"  (%{NAME}) = alloca ")
 
 
 def take_turns(module: Module) -> None:
     """Lets other threads run before each access with which a thread may be polling."""
-    module.declare("void @gpu_build_step()")
     module.declare("void @gpu_build_poll()")
     for function in module.functions.values():
-        local = {match[1] for match in map(_LOCAL.match, function.lines) if match}
         lines = []
         for line in function.lines:
-            volatile = _VOLATILE.search(line)
-            if volatile and volatile[1] not in local:
-                lines.append("  call void @gpu_build_step()")
-            elif _ATOMIC.search(line):
+            if _ATOMIC.search(line):
                 lines.append("  call void @gpu_build_poll()")
             lines.append(line)
         function.lines = lines
+    steps.add(module)
 
 
 def waits(module: Module, function: str) -> bool:
