@@ -36,6 +36,27 @@ def test_a_view_is_held_to_its_own_extent_and_nothing_is_written_past_it(kernels
     assert whole[10] == 1
 
 
+@pytest.mark.parametrize("name", ["direct", "in_a_struct"])
+def test_a_reversed_view_is_held_to_its_span(compiled, load, name):
+    source = """
+        struct Job { float* x; };
+        __global__ void direct(float* x, int at) { x[at] = 1; }
+        __global__ void in_a_struct(Job job, int at) { job.x[at] = 1; }
+    """
+    table = 'kernels.direct.strided = "x"\nkernels.in_a_struct.strided = "job.x"'
+    built = compiled({"k.cu": source}, table, targets=wheels.own_cpu("cpu-checked"))
+    kernels = load("demo", folder=built.install())
+    whole = np.zeros(32, "float32")
+    given = whole[8:4:-1] if name == "direct" else {"x": whole[8:4:-1]}
+    launch = kernels.gpu.kernels[name][1, 1]
+    for at in (0, -3):
+        launch(given, at)
+    for at in (1, -4, 20):
+        with pytest.raises(kernels.gpu.Error, match=f"byte {4 * at} is outside .* 16 bytes"):
+            launch(given, at)
+    assert np.flatnonzero(whole).tolist() == [5, 8]
+
+
 def test_a_plain_address_has_no_bounds_but_those_of_memory(kernels):
     whole = np.zeros(64, "float32")
     kernels.write_past_the_end[1, 32](whole.ctypes.data, whole[:1] + 3, 20)

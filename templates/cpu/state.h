@@ -52,6 +52,9 @@ struct Extent {
   const char* name;
   unsigned is_writable;
   int parameter;  // the index of the one that it was given for
+  size_t lead;    // the bytes before its first element, which a negative stride reaches
+
+  uintptr_t start() const { return address + lead; }
 };
 
 // The shim fills this in: see runtime/drivers/cpu.py.

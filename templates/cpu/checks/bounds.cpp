@@ -49,7 +49,7 @@ bool holds(const Extent& extent, const Access& access) {
 
 [[noreturn]] void fail_outside(const Extent& extent, const Access& access) {
   fail("%s of %zu bytes at byte %td is outside %s, which has %zu bytes", verb(access), access.size,
-       ptrdiff_t(access.address - extent.address), extent.name, extent.size);
+       ptrdiff_t(access.address - extent.start()), extent.name, extent.size);
 }
 
 // The access must lie in one of the regions that `is_meant` picks. Gives null if it picks none.
@@ -69,7 +69,7 @@ template <class Test> const Region* demand(const Access& access, Test is_meant) 
 
 // For a pointer that has been through memory or through an integer, so that only its value is known.
 const Region* guess_region(const Access& access, uintptr_t base) {
-  auto starts_there = [&](const Region& each) { return each.extent.address == base; };
+  auto starts_there = [&](const Region& each) { return each.extent.start() == base; };
   auto borders = [&](const Region& each) { return starts_there(each) || each.extent.address + each.extent.size == base; };
   for (const Region& region : regions) {
     if (starts_there(region)) return demand(access, borders);
@@ -83,7 +83,7 @@ const Region* guess_region(const Access& access, uintptr_t base) {
 const Region* find_region(const Access& access, uintptr_t base, int origin) {
   if (origin == from_elsewhere) return guess_region(access, base);
   return demand(access, [&](const Region& each) {
-    return each.extent.parameter == origin && each.extent.address == base;
+    return each.extent.parameter == origin && each.extent.start() == base;
   });
 }
 
@@ -138,7 +138,7 @@ extern "C" void gpu_build_check(uintptr_t address, size_t size, unsigned manner,
   }
   if (address % alignment && region) {
     fail("%s at byte %td of %s is misaligned: its address must be a multiple of %u", verb(access),
-         ptrdiff_t(address - region->extent.address), region->extent.name, alignment);
+         ptrdiff_t(address - region->extent.start()), region->extent.name, alignment);
   } else if (address % alignment) {
     fail("%s at address 0x%zx is misaligned: it must be a multiple of %u", verb(access), address, alignment);
   }

@@ -48,6 +48,7 @@ class Extent(ctypes.Structure):
         ("name", c_char_p),
         ("is_writable", c_uint32),
         ("parameter", ctypes.c_int32),
+        ("lead", c_size_t),
     )
 
 
@@ -106,7 +107,8 @@ class Driver(drivers.Driver):
 
 def _extent(use: Any) -> Extent:
     before, span = use.view.extent()
-    return Extent(use.view.address - before, span, use.label.encode(), use.view.writable, use.index)
+    lowest = use.view.address - before
+    return Extent(lowest, span, use.label.encode(), use.view.writable, use.index, before)
 
 
 def _architecture() -> str:
