@@ -80,7 +80,7 @@ def _ends_of_rounds(function: Function, stepping: set[int]) -> dict[int, int]:
             jump = place
         for target in labels.keys() & _TARGET.findall(line):
             jumps.setdefault(labels[target], []).append(jump)
-    found = {}
+    found: dict[int, int] = {}
     for start, places in sorted(jumps.items()):
         if any(start < each < places[-1] for each in stepping):
             found |= dict.fromkeys(places, places[-1])
