@@ -25,6 +25,9 @@ def zeros(kernels, shape, dtype="int32"):
         ("syncwarp_sum", 64),
         ("shuffle_sum", 256),
         ("locked_sum", 128),
+        ("swapped_sum", 128),
+        ("last_comers_sum", 128),
+        ("bit_field_sum", 64),
     ],
 )
 def test_sums(kernels, name, block):

@@ -123,6 +123,30 @@ KERNEL count_read_too_early(int* out) {
   out[threadIdx.x] = count;
 }
 
+// In these three, an atomic access is no lock or flag, and stands for no barrier.
+KERNEL count_before_its_start(int* out) {
+  __shared__ int count;
+  if (threadIdx.x == 0) count = 0;
+  atomicAdd(&count, 1);  // count_before_its_start
+  __syncthreads();
+  out[threadIdx.x] = count;
+}
+
+KERNEL count_read_by_the_last_to_add(int* out) {
+  __shared__ int count;
+  if (threadIdx.x == 0) count = 0;
+  __syncthreads();
+  int place = atomicAdd(&count, 1);
+  if (threadIdx.x == 0) out[place] = count;  // count_read_by_the_last_to_add
+}
+
+KERNEL read_past_an_atomic(int* out) {
+  __shared__ int base;
+  if (threadIdx.x == 0) base = 5;
+  atomicAdd(out, 1);
+  out[1 + threadIdx.x] = base;  // read_past_an_atomic
+}
+
 KERNEL read_unwritten(int* out) {
   __shared__ int values[33];
   values[threadIdx.x] = 1;

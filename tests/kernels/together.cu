@@ -227,3 +227,47 @@ KERNEL count_active_lanes(int* out) {
   if (threadIdx.x % 4 == 0) out[threadIdx.x] = __popc(__activemask());
   out[32 + threadIdx.x] = __popc(__activemask());
 }
+
+// The loop from CUDA's guide, whose first read is a plain one.
+__device__ void add_by_swapping(float* total, float value) {
+  int* word = reinterpret_cast<int*>(total);
+  int found = *word;
+  int expected;
+  do {
+    expected = found;
+    found = atomicCAS(word, expected, __float_as_int(__int_as_float(expected) + value));
+  } while (found != expected);
+}
+
+KERNEL swapped_sum(const int* in, int* out) {
+  __shared__ float total;
+  if (threadIdx.x == 0) total = 0;
+  __syncthreads();
+  add_by_swapping(&total, in[blockIdx.x * blockDim.x + threadIdx.x]);
+  __syncthreads();
+  out[blockIdx.x] = total;
+}
+
+// The last thread to come has the sum, and resets the count.
+KERNEL last_comers_sum(const int* in, int* out) {
+  __shared__ int total;
+  __shared__ int arrived;
+  if (threadIdx.x == 0) total = arrived = 0;
+  __syncthreads();
+  atomicAdd(&total, in[blockIdx.x * blockDim.x + threadIdx.x]);
+  __threadfence_block();
+  if (atomicAdd(&arrived, 1) == blockDim.x - 1) {
+    __threadfence_block();
+    out[blockIdx.x] = total;
+    arrived = 0;
+  }
+}
+
+KERNEL bit_field_sum(const int* in, int* out) {
+  struct Packed { int value : 12; unsigned is_used : 1; };
+  __shared__ Packed values[64];
+  values[threadIdx.x].value = in[blockIdx.x * 64 + threadIdx.x];
+  values[threadIdx.x].is_used = 1;
+  __syncthreads();
+  atomicAdd(out + blockIdx.x, values[63 - threadIdx.x].value * int(values[0].is_used));
+}

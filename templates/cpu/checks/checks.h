@@ -14,6 +14,9 @@ enum Manner : unsigned {
   is_atomic = 4,
   is_volatile = 8,
   is_copy = 16,  // of a struct or a part of one, which may be padding
+  // What the kernel does with the value that it reads.
+  decides = 32,     // it may branch on it, as on a lock or a flag
+  puts_back = 64,   // with some bits replaced, which is how a bit-field is set
 };
 
 struct Access {

@@ -19,6 +19,9 @@ struct Event {
 
 struct History {
   Event write;
+  // An atomic access is in order with earlier ones that it knows nothing of. These are what it hides.
+  Event last_plain_write;
+  Event earlier_atomic_write;  // of another thread
   Event read;
   Event earlier_read;  // of another thread, and if possible of another warp
 };
@@ -26,6 +29,7 @@ struct History {
 namespace {
 
 constexpr unsigned is_synchronising = is_atomic | is_volatile;
+constexpr unsigned of_an_event = reads | writes | is_synchronising | is_copy;
 constexpr size_t largest_agreed_write = 64;
 constexpr size_t largest_padding = 15;
 // A kernel that runs on with a value that nobody wrote is stopped after this many accesses.
@@ -62,7 +66,7 @@ bool is_ordered(const Event& first, const Event& second) {
   if (first.time <= clocks.last_barrier || first.rank == second.rank) return true;
   if (first.manner & is_synchronising && second.manner & is_synchronising) return true;
   // A lock or a flag.
-  if (clocks.released[first.rank] > first.time && clocks.acquired[second.rank] > first.time) return true;
+  if (clocks.released[first.rank] >= first.time && clocks.acquired[second.rank] >= first.time) return true;
   if (!is_same_warp(first, second)) return false;
   if ((first.manner | second.manner) & is_volatile) return true;  // lanes take those in step
   return first.time <= clocks.warp_met[first.rank / warp_size] ||
@@ -103,13 +107,23 @@ void check_written(const Region& region, size_t offset, size_t size, const Event
   }
 }
 
-void check_read(const Region& region, size_t offset, const Event& event) {
+void check_hidden_writes(const Region& region, size_t offset, const Event& event) {
+  const History& history = region.history[offset];
+  if (!(history.write.manner & is_atomic)) return;
+  const Event& plain = history.last_plain_write;
+  if (!is_ordered(plain, event) && !plain.is_agreed) fail_race(region, offset, plain, event.manner);
+  const Event& atomic = history.earlier_atomic_write;
+  if (!is_ordered(atomic, event)) fail_race(region, offset, atomic, event.manner);
+}
+
+void check_read(const Region& region, size_t offset, const Event& event, bool may_acquire) {
   History& history = region.history[offset];
   const Event& write = history.write;
   if (!is_ordered(write, event) && !write.is_agreed) fail_race(region, offset, write, event.manner);
+  check_hidden_writes(region, offset, event);
   uint64_t& acquired = clocks.acquired[event.rank];
-  bool acquires = event.manner & is_synchronising && write.manner & is_synchronising;
-  if (acquires && write.time > acquired) acquired = write.time;
+  if (may_acquire && write.manner & is_synchronising && write.time > acquired) acquired = write.time;
+  if (event.manner & writes) return;  // and is remembered as a write
   if (history.read.rank != event.rank) {
     bool has_other_warp = history.earlier_read.time > clocks.last_barrier && !is_same_warp(history.earlier_read, event);
     if (!has_other_warp || !is_same_warp(history.read, event)) history.earlier_read = history.read;
@@ -119,6 +133,7 @@ void check_read(const Region& region, size_t offset, const Event& event) {
 
 void check_write(const Region& region, size_t offset, Event event, bool may_agree) {
   History& history = region.history[offset];
+  check_hidden_writes(region, offset, event);
   if (!is_ordered(history.write, event)) {
     if (!may_agree || history.write.manner & is_atomic) fail_race(region, offset, history.write, event.manner);
     if (!second_write.region) second_write = {&region, offset, history.write};
@@ -128,8 +143,17 @@ void check_write(const Region& region, size_t offset, Event event, bool may_agre
   } else if (!is_ordered(history.earlier_read, event)) {
     fail_race(region, offset, history.earlier_read, event.manner);
   }
+  if (!(history.write.manner & is_atomic)) {
+    history.last_plain_write = history.write;
+    history.earlier_atomic_write = {};
+  } else if (history.write.rank != event.rank) {
+    history.earlier_atomic_write = history.write;
+  }
   history.write = event;
 }
+
+// A count or a sum that no branch depends on puts nothing in order.
+bool may_acquire(const Access& access) { return access.manner & is_synchronising && access.manner & decides; }
 
 void note_release(const Access& access) {
   if (access.manner & is_synchronising && access.manner & writes) {
@@ -181,14 +205,16 @@ void order_lanes(unsigned warp, unsigned lanes) {
 
 void check_shared(const Region& region, const Access& access) {
   const Thread& self = *worker.current;
-  Event event{.time = ++clocks.now, .rank = self.rank, .manner = access.manner, .place = self.place};
+  Event event{.time = ++clocks.now, .rank = self.rank, .manner = access.manner & of_an_event, .place = self.place};
   size_t start = access.address - region.extent.address;
   if (unwritten_read.region && clocks.now - unwritten_read.event.time > accesses_after_a_bad_read) {
     report_unwritten_read();
   }
   if (access.manner & reads) {
-    check_written(region, start, access.size, event);
-    for (size_t offset = start; offset < start + access.size; offset++) check_read(region, offset, event);
+    if (!(access.manner & puts_back)) check_written(region, start, access.size, event);
+    for (size_t offset = start; offset < start + access.size; offset++) {
+      check_read(region, offset, event, may_acquire(access));
+    }
   }
   if (access.manner & writes) {
     bool may_agree = !(access.manner & is_atomic) && access.size <= largest_agreed_write;
@@ -205,7 +231,7 @@ void check_shared(const Region& region, const Access& access) {
 void note_unshared(const Access& access) {
   if (!(access.manner & is_synchronising)) return;
   clocks.now++;
-  if (access.manner & reads) clocks.acquired[worker.current->rank] = clocks.last_release;
+  if (may_acquire(access)) clocks.acquired[worker.current->rank] = clocks.last_release;
   note_release(access);
 }
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import itertools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gpu_build_backend.engine.workspace import Workspace
@@ -21,6 +21,7 @@ from gpu_build_backend.languages.llvm_ir.cpu.module_text import (
 )
 from gpu_build_backend.languages.llvm_ir.cpu.origins import Origins
 from gpu_build_backend.languages.llvm_ir.cpu.places import Places
+from gpu_build_backend.languages.llvm_ir.cpu.purposes import Purposes
 from gpu_build_backend.vendors import host
 from gpu_build_backend.vendors.cpu import toolkit
 
@@ -48,6 +49,8 @@ class Manner(enum.IntFlag):
     ATOMIC = 4
     VOLATILE = 8
     COPY = 16
+    DECIDES = 32
+    PUTS_BACK = 64
 
 
 @dataclass(frozen=True)
@@ -99,9 +102,10 @@ class _Instrumenter:
 
     def instrument(self, function: Function, is_kernel: bool) -> None:
         origins = Origins(function)
+        purposes = Purposes(function, origins)
         lines: list[str] = []
         for line, following in itertools.pairwise([*function.lines, ""]):
-            accesses = _accesses(line)
+            accesses = [_with_purpose(each, line, purposes) for each in _accesses(line)]
             if _may_fail(line, following) and ", !dbg " in line:
                 lines.append(f"  call void @gpu_build_note_place({self._place(line)})")
             for access in accesses:
@@ -145,6 +149,19 @@ def _may_fail(line: str, following: str) -> bool:
     """A call that never returns, as Rust's panic, may trap in a library that has no lines."""
     never_returns = " call " in line and following.startswith("  unreachable")
     return never_returns or bool(_PLACED_CALL.search(line))
+
+
+def _with_purpose(access: _Access, line: str, purposes: Purposes) -> _Access:
+    manner = access.manner
+    if Manner.READS not in manner:
+        return access
+    if manner & (Manner.ATOMIC | Manner.VOLATILE) and purposes.decides(line):
+        manner |= Manner.DECIDES
+    if Manner.WRITES not in manner and purposes.is_guess(line, access.pointer):
+        manner |= Manner.ATOMIC
+    if purposes.puts_back(line, access.pointer):
+        manner |= Manner.PUTS_BACK
+    return replace(access, manner=manner)
 
 
 def _accesses(line: str) -> list[_Access]:
