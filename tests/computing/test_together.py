@@ -28,6 +28,7 @@ def zeros(kernels, shape, dtype="int32"):
         ("swapped_sum", 128),
         ("last_comers_sum", 128),
         ("bit_field_sum", 64),
+        ("unaligned_sum", 64),
     ],
 )
 def test_sums(kernels, name, block):

@@ -1,4 +1,6 @@
 // Kernels with one fault each. A comment names the line that the report must point to.
+#include <cuda_fp16.h>
+
 #define KERNEL extern "C" __global__ void
 
 struct Job {
@@ -73,6 +75,33 @@ KERNEL misaligned_vector(float* out, const float* in) {
 
 KERNEL misaligned_word(char* out) {
   *reinterpret_cast<int*>(out + 2) = 1;  // misaligned_word
+}
+
+KERNEL misaligned_row(float* out, const float4* in) {
+  __shared__ float tile[32][9];
+  *reinterpret_cast<float4*>(&tile[threadIdx.x][0]) = in[threadIdx.x];  // misaligned_row
+  __syncthreads();
+  out[threadIdx.x] = tile[31 - threadIdx.x][threadIdx.x % 4];
+}
+
+KERNEL misaligned_shared_double(double* out) {
+  __shared__ float halves[64];
+  halves[threadIdx.x] = halves[threadIdx.x + 32] = 0;
+  __syncthreads();
+  out[threadIdx.x] = *reinterpret_cast<double*>(halves + threadIdx.x);  // misaligned_shared_double
+}
+
+KERNEL misaligned_pair(__half2* out) {
+  __shared__ __half halves[32];
+  halves[threadIdx.x] = __float2half(threadIdx.x);
+  __syncthreads();
+  *out = *reinterpret_cast<__half2*>(&halves[1]);  // misaligned_pair
+}
+
+KERNEL misaligned_local(float4* out, int at) {
+  float own[8];
+  for (int index = 0; index < 8; index++) own[index] = index * at;
+  *out = *reinterpret_cast<float4*>(own + at);  // misaligned_local
 }
 
 KERNEL read_too_early(int* out) {

@@ -271,3 +271,18 @@ KERNEL bit_field_sum(const int* in, int* out) {
   __syncthreads();
   atomicAdd(out + blockIdx.x, values[63 - threadIdx.x].value * int(values[0].is_used));
 }
+
+// Neither memcpy nor a packed struct asks for any alignment.
+KERNEL unaligned_sum(const int* in, int* out) {
+  struct __attribute__((packed)) Record { char mark; int values[2]; };
+  __shared__ char bytes[64 * 5 + 1];
+  __shared__ Record records[64];
+  const int own = threadIdx.x;
+  memcpy(&bytes[1 + 5 * own], &in[blockIdx.x * 64 + own], sizeof(int));
+  __syncthreads();
+  int value;
+  __builtin_memcpy(&value, &bytes[1 + 5 * (63 - own)], sizeof(int));
+  records[own].values[own % 2] = value;
+  __syncthreads();
+  atomicAdd(out + blockIdx.x, records[own ^ 2].values[own % 2]);
+}

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from gpu_build_backend.engine.job import Result
 from gpu_build_backend.engine.tool import Tool
 from gpu_build_backend.engine.workspace import ToolError, Workspace
 from gpu_build_backend.languages.cpp import (
+    clang_alignment,
     clang_arithmetic,
     clang_front_end,
     clang_host_code,
@@ -32,6 +34,7 @@ def build(space: Workspace) -> Result:
         commands = [_front_end_flags(space, index) for index in range(len(job.sources))]
         parts = clang_front_end.run(space, commands)
         retargeted = images.prepare(space, clang_arithmetic.for_cpu(_joined(space, parts)))
+        retargeted = replace(retargeted, text=clang_alignment.as_cast(retargeted.text))
         images.add(space, retargeted, job.targets)
         binary = space.result.outputs[0].binary
         space.result.description = images.describe(space, retargeted, binary)

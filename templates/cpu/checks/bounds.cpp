@@ -52,6 +52,11 @@ bool holds(const Extent& extent, const Access& access) {
        ptrdiff_t(access.address - extent.start()), extent.name, extent.size);
 }
 
+[[noreturn]] void fail_misaligned(const Extent& extent, const Access& access, unsigned alignment) {
+  fail("%s at byte %td of %s is misaligned: its address must be a multiple of %u", verb(access),
+       ptrdiff_t(access.address - extent.start()), extent.name, alignment);
+}
+
 // The access must lie in one of the regions that `is_meant` picks. Gives null if it picks none.
 template <class Test> const Region* demand(const Access& access, Test is_meant) {
   const Region* missed = nullptr;
@@ -137,8 +142,7 @@ extern "C" void gpu_build_check(uintptr_t address, size_t size, unsigned manner,
     demand_mapped(access, address + size - 1);
   }
   if (address % alignment && region) {
-    fail("%s at byte %td of %s is misaligned: its address must be a multiple of %u", verb(access),
-         ptrdiff_t(address - region->extent.start()), region->extent.name, alignment);
+    fail_misaligned(region->extent, access, alignment);
   } else if (address % alignment) {
     fail("%s at address 0x%zx is misaligned: it must be a multiple of %u", verb(access), address, alignment);
   }
@@ -146,12 +150,15 @@ extern "C" void gpu_build_check(uintptr_t address, size_t size, unsigned manner,
   else note_unshared(access);
 }
 
-extern "C" void gpu_build_check_local(uintptr_t address, size_t size, unsigned manner, uintptr_t base,
-                                      size_t local_size, const char* place) {
+extern "C" void gpu_build_check_local(uintptr_t address, size_t size, unsigned manner, unsigned alignment,
+                                      uintptr_t base, size_t local_size, const char* place) {
   Extent local{base, local_size, "a local variable"};
   Access access{address, size, manner};
-  if (size == 0 || holds(local, access)) return;
+  // A GPU's compiler aligns the variable itself as it needs.
+  bool is_aligned = (address - base) % alignment == 0;
+  if (size == 0 || (holds(local, access) && is_aligned)) return;
   worker.current->place = place;
+  if (holds(local, access)) fail_misaligned(local, access, alignment);
   fail_outside(local, access);
 }
 

@@ -96,7 +96,7 @@ class _Instrumenter:
         self._places = Places(module.rest, source)
         self._strings: dict[str, str] = {}
         module.declare("void @gpu_build_check(ptr, i64, i32, i32, ptr, i32, ptr)")
-        module.declare("void @gpu_build_check_local(ptr, i64, i32, ptr, i64, ptr)")
+        module.declare("void @gpu_build_check_local(ptr, i64, i32, i32, ptr, i64, ptr)")
         module.declare("void @gpu_build_check_stored()")
         module.declare("void @gpu_build_note_place(ptr)")
 
@@ -125,16 +125,17 @@ class _Instrumenter:
             size = f"i64 {wide}"
         base = origins.base_of(access.pointer)
         arguments = [f"ptr {access.pointer}", size, f"i32 {access.manner:d}"]
+        arguments += [f"i32 {access.alignment}", f"ptr {base}"]
         local_type = origins.local_type(base)
         if local_type:
             called = "gpu_build_check_local"
-            arguments += [f"ptr {base}", f"i64 {size_of(local_type, 'i64')}"]
+            arguments.append(f"i64 {size_of(local_type, 'i64')}")
         else:
             called = "gpu_build_check"
             origin = _FROM_VARIABLE if base.startswith("@") else _FROM_ELSEWHERE
             if is_kernel:
                 origin = origins.parameters.get(base, origin)
-            arguments += [f"i32 {access.alignment}", f"ptr {base}", f"i32 {origin}"]
+            arguments.append(f"i32 {origin}")
         return [*lines, f"  call void @{called}({', '.join(arguments)}, {self._place(line)})"]
 
     def _place(self, line: str) -> str:
