@@ -205,9 +205,12 @@ KERNEL rejoin_in_each_round(const int* in, int* out) {
   __shared__ int news[2];
   const int own = threadIdx.x;
   int sum = 0;
-  for (int round = 0; round < 32; round++) {
-    if (own % 32 == round) write_lane(news, own / 32, in[own]);
-    sum += read_lane(news, own / 32);
+  int rounds = 0;
+  while (rounds < 64) {
+    const int round = rounds++;
+    if (round % 2) sum += read_lane(news, own / 32);
+    if (2 * (own % 32) != round) continue;
+    write_lane(news, own / 32, in[own]);
   }
   out[own] = sum;
 }

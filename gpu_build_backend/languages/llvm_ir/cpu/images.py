@@ -90,10 +90,9 @@ def _complete(space: Workspace, retargeted: Retargeted, is_checked: bool) -> str
     """The module with all that the runtime needs of it."""
     module = Module(retargeted.text)
     instructions.as_on_a_gpu(module)
+    waiting.take_turns(module)  # before any pass has changed the order of the blocks
     if is_checked:
         module = Module(checks.simplified(space, replace(retargeted, text=str(module))))
-    waiting.take_turns(module)
-    if is_checked:
         checks.instrument(module, retargeted.kernels, space.job.label)
     instructions.tolerate_misalignment(module)
     waiting.forget_restrict(module)

@@ -36,13 +36,16 @@ def add(module: Module) -> None:
 
 def _add_to(function: Function, accesses: set[int], stepping: set[str]) -> None:
     calls = {place for place, line in enumerate(function.lines) if _may_step(line, stepping)}
-    steps = {place: place for place in accesses} | _ends_of_rounds(function, accesses | calls)
+    loops = _loops(function, accesses | calls)
     lines = []
     for place, line in enumerate(function.lines):
+        # Each round counts as the loop's end, or a lane that starts it would seem to be behind.
+        if place in loops:
+            lines.append(f"  call void @{_STEP}(i32 {loops[place]})")
+        if place in accesses:
+            lines.append(f"  call void @{_STEP}(i32 {place})")
         if place in calls:
             lines.append(f"  call void @gpu_build_enter(i32 {place})")
-        elif place in steps:
-            lines.append(f"  call void @{_STEP}(i32 {steps[place]})")
         lines.append(line)
         if place in calls:
             lines.append("  call void @gpu_build_leave()")
@@ -65,23 +68,18 @@ def _may_step(line: str, stepping: set[str]) -> bool:
     return bool(call and (call[1].startswith("%") or call[1][1:] in stepping))
 
 
-def _ends_of_rounds(function: Function, stepping: set[int]) -> dict[int, int]:
-    """Each jump back in a loop that takes steps, with the place of that loop's last one.
-
-    Lanes wait there, or those that start the next round would seem to be behind.
-    """
-    labels: dict[str, int] = {}
-    jumps: dict[int, list[int]] = {}  # by the place that they go back to
-    jump = 0  # a switch has its targets on lines of their own
+def _loops(function: Function, stepping: set[int]) -> dict[int, int]:
+    """Of each loop that takes steps: the place where a round starts, and that of its last jump back."""
+    starts: dict[str, int] = {}  # of each block, after its phis
+    ends: dict[int, int] = {}
+    block = ""
     for place, line in enumerate(function.lines):
         if label := _LABEL.match(line):
-            labels[label[1]] = place
-        elif line.startswith(("  br ", "  switch ")):
-            jump = place
-        for target in labels.keys() & _TARGET.findall(line):
-            jumps.setdefault(labels[target], []).append(jump)
-    found: dict[int, int] = {}
-    for start, places in sorted(jumps.items()):
-        if any(start < each < places[-1] for each in stepping):
-            found |= dict.fromkeys(places, places[-1])
-    return found
+            block = label[1]
+        if label or " = phi " in line:
+            starts[block] = place + 1
+        for target in starts.keys() & _TARGET.findall(line):
+            ends[starts[target]] = place
+    return {
+        start: end for start, end in ends.items() if any(start <= each < end for each in stepping)
+    }
