@@ -165,18 +165,35 @@ def test_shares_hold_their_own_variants_and_constants(tmp_path, capsys, module):
 
 
 def test_a_value_stays_whole_in_an_expression(compiled):
+    sizes = {
+        "char* const": 8,
+        "Box<1 + 2>": 3,
+        "Box<sizeof(Box<(1 << 2)>)>": 4,
+        "char*[2 * 3]": 48,
+        "decltype(1 + 2.0)": 8,
+    }
+    numbers = {
+        "1 + 2": 3,
+        "-3": -3,
+        "1 << 2": 4,
+        "3 * (5)": 15,
+        "7 & ~1": 6,
+        "1 < 2": 1,
+        "3 != 3": 0,
+    }
     source = "template <int N> struct Box { char bytes[N]; };"
     source += "template <class T, int N> __global__ void add(int* out) { *out += N; }"
-    table = """
-        kernels.add.variants = [
-            { T = ["char* const", "Box<1 + 2>"], N = "1 + 2" },
-            { T = "int", N = [-3, "1 << 2", "3 * 5"] },
-        ]
-        kernels.add.constants.sum = "int(sizeof(T)) + 60 / N * N * N"
+    table = f"""
+        kernels.add.variants = [{{ T = {[*sizes]}, N = 9 }}, {{ T = "int", N = {[*numbers]} }}]
+        kernels.add.constants = {{ size = "sizeof(T)", square = "N * N" }}
     """
-    (image,) = compiled({"k.cu": source}, table, targets="sm_90").manifest.images
-    found = {entry.constants["sum"] for entry in image.kernels.values()}
-    assert found == {8 + 180, 3 + 180, 4 - 180, 4 + 240, 4 + 900}
+    built = compiled({"k.cu": source}, table, targets="sm_90").manifest
+    (image,) = built.images
+    for name, entry in image.kernels.items():
+        values = built.kernels[name].values
+        number = numbers.get(str(values["N"]), 9)
+        assert entry.constants == {"size": sizes.get(values["T"], 4), "square": number * number}
+    assert len(image.kernels) == len(sizes) + len(numbers)
 
 
 @pytest.mark.parametrize("module", ["", "debug = true"])

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from io import FileIO  # the builtin open is gone while Python exits
 from math import prod
-from types import MappingProxyType, MethodType
+from types import MethodType
 from typing import Any, NoReturn
 
 from . import arguments, manifest
@@ -274,10 +274,9 @@ class Family(Launchable):
 def _kinds_inside(value: Any) -> object:
     """Equal for structs whose arrays have the same types."""
     members = getattr(value, "gpu_build_pointers", value)
-    if isinstance(members, (dict, MappingProxyType)):
-        return (*members, _kinds_inside([*members.values()]))
     if not isinstance(members, (tuple, list)):
-        return None
+        is_mapping = hasattr(members, "keys")  # asking Mapping would slow each call
+        return (*members, _kinds_inside([*members.values()])) if is_mapping else None
     kinds: list[object] = []
     for each in members:
         kinds += type(each), getattr(each, "dtype", None) or _kinds_inside(each)

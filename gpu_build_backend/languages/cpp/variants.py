@@ -12,9 +12,9 @@ from gpu_build_backend.model.tables import Table, Values
 
 # A word that is no member of something else, and no part of a number.
 _FREE_WORD = re.compile(r"(?<![\w.])(?<!::)(?<!->)[A-Za-z_]\w*")
-_TEMPLATE_ARGUMENTS = re.compile(r"(?<!<)<(?!<).*>")
-# What no type has outside of those.
-_ARITHMETIC = re.compile(r"[-+/%|^?]|<<|>>|[*&]\s*(?!const\b|volatile\b|__restrict)[\w(]")
+_INNERMOST_BRACKETS = re.compile(r"\([^()]*\)|\[[^][]*\]|(?<=[\w>])<(?![<=])[^<>()]*>")
+# What no type has outside of brackets.
+_OPERATOR = re.compile(r"[-+/%|^?~!=<>]|[*&]\s*(?!const\b|volatile\b|__restrict)\w")
 
 
 def expression_of(name: str, table: Table) -> str:
@@ -34,9 +34,17 @@ def substituted(expression: str, values: Values) -> str:
 def _spelled(value: Value) -> str:
     if isinstance(value, bool):
         return str(value).lower()
-    if _ARITHMETIC.search(_TEMPLATE_ARGUMENTS.sub("", str(value))):
+    if _OPERATOR.search(_without_brackets(str(value))):
         return f"({value})"  # or 2 * N would be 4 where N is "1 + 2"
     return str(value)
+
+
+def _without_brackets(text: str) -> str:
+    """Round ones leave a word in their place, since they may be an operand."""
+    while found := _INNERMOST_BRACKETS.search(text):
+        filler = "_" if found[0].startswith("(") else ""
+        text = f"{text[: found.start()]}{filler}{text[found.end() :]}"
+    return text
 
 
 def check_variables(name: str, table: Table) -> None:
