@@ -109,6 +109,10 @@ INLINED void gpu_build_step(unsigned place) {
   resume();
 }
 
+// After that step, to tell a lane that polls from one that works.
+INLINED void gpu_build_note_read(const void* address) { note_read(address); }
+INLINED void gpu_build_note_write() { note_write(); }
+
 // Around each call of a function that takes steps.
 INLINED void gpu_build_enter(unsigned place) {
   running->position.note(place);
@@ -123,14 +127,13 @@ INLINED void gpu_build_yield() {
 }
 
 // Before each atomic access, which may be waiting for another thread.
-INLINED void gpu_build_poll() {
-  if (++running->polls % polls_per_turn == 0) [[unlikely]] gpu_build_yield();
-}
-
-INLINED void gpu_build_sleep(unsigned) {
-  let_lanes_part();
+INLINED void gpu_build_poll(bool is_arithmetic) {
+  if (++running->polls % polls_per_turn) [[likely]] return;
+  if (is_arithmetic) note_write();  // a count or a sum, and hardly ever a lock
   gpu_build_yield();
 }
+
+INLINED void gpu_build_sleep(unsigned) { gpu_build_yield(); }
 
 INLINED [[noreturn]] void gpu_build_exit_thread() {
   Thread* self = running;

@@ -112,19 +112,22 @@ struct alignas(64) Thread {
   const void* caller;
   const char* place;  // with checks: the file and line of its last access or call
   Position position;  // of its next volatile access
+  const void* last_read[2];  // the addresses of its volatile reads
 };
 
 struct Warp {
   // Each of these is a set of lanes.
   unsigned alive;
-  unsigned meeting;   // in any warp function
-  unsigned waiting;   // in one that takes a mask, for lanes that have not come
+  unsigned pausing;   // in a warp function, or letting the block run
+  unsigned waiting;   // in a function that takes a mask, for lanes that have not come
   unsigned asking;    // for the active mask
   unsigned stepping;  // before a volatile access
   unsigned released;  // those of them whose turn it is
 
   unsigned held_rounds;  // for how long some lanes have waited for those behind them
-  unsigned held_phase;
+  unsigned idle_rounds;  // the last of those, with no write, warp function or read of a new address
+  bool has_parted;       // so that no lane waits, until they all meet again
+  unsigned phase;        // of the block, when these three were last looked at
 };
 
 struct Worker {
@@ -168,7 +171,9 @@ constexpr unsigned ballot_source = ~0u;  // asks meet_in_warp for one bit of eve
 
 // steps.cpp
 void keep_in_step(unsigned place);
-void let_lanes_part();
+void rejoin(Warp& warp);
+void note_read(const void* address);
+void note_write();
 
 // faults.cpp
 [[noreturn, gnu::format(printf, 1, 2)]] void fail(const char* format, ...);

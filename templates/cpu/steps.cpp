@@ -5,9 +5,10 @@
 namespace gpu_build {
 namespace {
 
-// The lanes behind may be polling for one that is ahead. After this many rounds all go on, until
-// the block's next barrier.
-constexpr unsigned longest_hold = 1 << 14;
+constexpr unsigned all_lanes = ~0u;
+// The lanes behind may be polling for one that is ahead, so the others wait for only so many rounds.
+constexpr unsigned longest_idle_hold = 128;
+constexpr unsigned longest_hold = 1 << 16;
 
 // Negative if `a` is behind `b`, and zero if they are together.
 int compare(const Position& a, const Position& b) {
@@ -31,21 +32,26 @@ unsigned hindmost(const Thread* lanes, unsigned among) {
   return found;
 }
 
-unsigned& held_rounds(Warp& warp) {
-  if (warp.held_phase != worker.phase) warp.held_rounds = 0;
-  warp.held_phase = worker.phase;
-  return warp.held_rounds;
+void count_hold(Warp& warp, unsigned rounds) {
+  warp.held_rounds += rounds;
+  warp.idle_rounds += rounds;
+  if (warp.held_rounds > longest_hold || warp.idle_rounds > longest_idle_hold) warp.has_parted = true;
 }
 
 // The lanes that go on now.
-unsigned release(Warp& warp, const Thread* lanes) {
-  unsigned& held = held_rounds(warp);
-  if (held >= longest_hold) return warp.stepping;
-  // Lanes that are leaving a warp function have yet to say where they are.
-  bool are_all_placed = !(warp.meeting & ~warp.waiting);
-  unsigned going = are_all_placed ? hindmost(lanes, warp.stepping) : 0;
-  held = going == warp.stepping ? 0 : held + 1;
-  return going;
+unsigned release(Warp& warp, Thread& self) {
+  if (warp.phase != worker.phase) rejoin(warp);
+  // Lanes that are leaving a pause have yet to say where they are.
+  unsigned unplaced = warp.pausing & ~warp.waiting;
+  unsigned going = unplaced ? 0 : hindmost(lanes_of(self), warp.stepping);
+  if (going == all_lanes || (going == warp.stepping && !warp.has_parted)) {
+    rejoin(warp);
+  } else if (!unplaced) {
+    count_hold(warp, 1);
+  } else if (lane_of(self) == unsigned(__builtin_ctz(warp.stepping))) {  // each lane asks in such a round
+    count_hold(warp, __builtin_popcount(unplaced));
+  }
+  return warp.has_parted ? warp.stepping : going;
 }
 
 }  // namespace
@@ -58,13 +64,27 @@ void keep_in_step(unsigned place) {
   warp.stepping |= own_bit;
   do {
     yield_in_warp();
-    if (!warp.released) warp.released = release(warp, lanes_of(self));
+    if (!warp.released) warp.released = release(warp, self);
   } while (!(warp.released & own_bit));
   warp.released &= ~own_bit;
   warp.stepping &= ~own_bit;
 }
 
-// For a lane that is known to be polling.
-void let_lanes_part() { held_rounds(warp_of(*worker.current)) = longest_hold; }
+void rejoin(Warp& warp) {
+  warp.held_rounds = 0;
+  warp.idle_rounds = 0;
+  warp.has_parted = false;
+  warp.phase = worker.phase;
+}
+
+void note_read(const void* address) {
+  Thread& self = *worker.current;
+  if (address == self.last_read[0] || address == self.last_read[1]) return;
+  self.last_read[1] = self.last_read[0];
+  self.last_read[0] = address;
+  warp_of(self).idle_rounds = 0;
+}
+
+void note_write() { warp_of(*worker.current).idle_rounds = 0; }
 
 }  // namespace gpu_build

@@ -61,6 +61,8 @@ void try_to_meet(Thread& self) {
     else each.result = members >> each.source & 1 ? lanes[each.source].word : 0;
   }
   warp.waiting &= ~members;
+  warp.idle_rounds = 0;
+  if (members == warp.alive) rejoin(warp);
   worker.steps++;
   if constexpr (is_checked) order_lanes(self.rank / warp_size, members);
 }
@@ -91,9 +93,13 @@ void wait_at_barrier(unsigned phase) {
 }
 
 void yield_in_block() {
+  Thread& self = *worker.current;
+  unsigned own_bit = 1u << lane_of(self);
   worker.steps++;
   count_round();
-  switch_to(worker.current->next);
+  warp_of(self).pausing |= own_bit;
+  switch_to(self.next);
+  warp_of(self).pausing &= ~own_bit;
 }
 
 void yield_in_warp() {
@@ -119,7 +125,7 @@ unsigned meet_in_warp(unsigned mask, unsigned word, unsigned source) {
   self.mask = mask | own_bit;
   self.word = word;
   self.source = source;
-  warp.meeting |= own_bit;
+  warp.pausing |= own_bit;
   warp.waiting |= own_bit;
   try_to_meet(self);
   yield_in_warp();
@@ -129,7 +135,7 @@ unsigned meet_in_warp(unsigned mask, unsigned word, unsigned source) {
     if (is_stuck()) fail_in_warp(self);
     switch_to(self.next);
   }
-  warp.meeting &= ~own_bit;
+  warp.pausing &= ~own_bit;
   return self.result;
 }
 
@@ -139,7 +145,7 @@ unsigned active_lanes(const void* caller) {
   Warp& warp = warp_of(self);
   unsigned own_bit = 1u << lane_of(self);
   self.caller = caller;
-  warp.meeting |= own_bit;
+  warp.pausing |= own_bit;
   warp.asking |= own_bit;
   yield_in_warp();
   if (warp.asking & own_bit) {
@@ -151,7 +157,7 @@ unsigned active_lanes(const void* caller) {
     for (unsigned rest = together; rest; rest &= rest - 1) lanes[__builtin_ctz(rest)].result = together;
     warp.asking &= ~together;
   }
-  warp.meeting &= ~own_bit;
+  warp.pausing &= ~own_bit;
   return self.result;
 }
 

@@ -52,6 +52,12 @@ def test_lanes_that_leave_a_loop_early_wait_for_the_others(kernels):
     np.testing.assert_array_equal(out.to_host(), 2 * (VALUES[np.arange(64) ^ 1] & 7))
 
 
+def test_lanes_wait_for_one_that_makes_many_atomic_accesses(kernels):
+    hits = zeros(kernels, 32_000)
+    kernels.take_in_turns[1, 64](zeros(kernels, 1), hits, 32_000)
+    assert set(hits.to_host()) == {1}
+
+
 def test_all_lanes_are_active_again_after_a_branch(kernels):
     out = zeros(kernels, 64)
     kernels.count_active_lanes[1, 32](out)

@@ -289,3 +289,14 @@ KERNEL unaligned_sum(const int* in, int* out) {
   __syncthreads();
   atomicAdd(out + blockIdx.x, records[own ^ 2].values[own % 2]);
 }
+
+// Each warp's first lane takes the next 32 items for all.
+KERNEL take_in_turns(int* next, int* hits, int count) {
+  __shared__ volatile int firsts[2];
+  while (true) {
+    if (threadIdx.x % 32 == 0) firsts[threadIdx.x / 32] = atomicAdd(next, 32);
+    const int item = firsts[threadIdx.x / 32] + threadIdx.x % 32;
+    if (item >= count) return;
+    hits[item]++;
+  }
+}

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 
-from gpu_build_backend.languages.llvm_ir.cpu.module_text import Function, Module
+from gpu_build_backend.languages.llvm_ir.cpu.module_text import Function, Module, split_commas
 from gpu_build_backend.languages.llvm_ir.llvm import NAME
 
 _STEP = "gpu_build_step"
@@ -22,6 +22,8 @@ _TARGET = re.compile(rf"\blabel %({NAME})")
 
 def add(module: Module) -> None:
     module.declare(f"void @{_STEP}(i32)")
+    module.declare("void @gpu_build_note_read(ptr)")
+    module.declare("void @gpu_build_note_write()")
     module.declare("void @gpu_build_enter(i32)")
     module.declare("void @gpu_build_leave()")
     accesses = {name: _taken_in_step(function) for name, function in module.functions.items()}
@@ -44,6 +46,7 @@ def _add_to(function: Function, accesses: set[int], stepping: set[str]) -> None:
             lines.append(f"  call void @{_STEP}(i32 {loops[place]})")
         if place in accesses:
             lines.append(f"  call void @{_STEP}(i32 {place})")
+            lines += _note_of(line)
         if place in calls:
             lines.append(f"  call void @gpu_build_enter(i32 {place})")
         lines.append(line)
@@ -61,6 +64,14 @@ def _taken_in_step(function: Function) -> set[int]:
         if (volatile and volatile[1] not in local) or _ACTIVE_MASK in line:
             found.add(place)
     return found
+
+
+def _note_of(access: str) -> list[str]:
+    if access.startswith("  store "):
+        return ["  call void @gpu_build_note_write()"]
+    if " = load " in access:
+        return [f"  call void @gpu_build_note_read({split_commas(access)[1]})"]
+    return []
 
 
 def _may_step(line: str, stepping: set[str]) -> bool:

@@ -19,12 +19,13 @@ _ATOMIC = re.compile(r"= (load atomic|atomicrmw|cmpxchg) ")
 
 def take_turns(module: Module) -> None:
     """Lets other threads run before each access with which a thread may be polling."""
-    module.declare("void @gpu_build_poll()")
+    module.declare("void @gpu_build_poll(i1 zeroext)")
     for function in module.functions.values():
         lines = []
         for line in function.lines:
             if _ATOMIC.search(line):
-                lines.append("  call void @gpu_build_poll()")
+                is_arithmetic = " atomicrmw " in line and " xchg " not in line
+                lines.append(f"  call void @gpu_build_poll(i1 zeroext {is_arithmetic:d})")
             lines.append(line)
         function.lines = lines
     steps.add(module)
