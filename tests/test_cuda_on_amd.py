@@ -300,3 +300,17 @@ def test_half_needs_no_header_on_amd(compiled):
     source = "__global__ void twice(__half* out) { *out = __hadd(*out, *out); }"
     (param,) = compiled({"k.cu": source}, targets="gfx942").kernels["twice"].params
     assert param.layout.dtypes == ["float16"]
+
+
+@pytest.mark.parametrize("module", ["", "debug = true"])
+def test_a_local_variable_may_start_with_addresses_in_shared_memory(compiled, module):
+    source = """
+        __global__ void fill(int at) {
+          __shared__ int even[64], odd[64];
+          int* buffers[2] = {even, odd};
+          buffers[at][threadIdx.x] = 1;
+          printf("ptr addrspace(3) @ %d", even[1] + odd[2]);
+        }
+    """
+    (image,) = compiled({"k.cu": source}, module, targets="gfx942").manifest.images
+    assert list(image.kernels) == ["fill"]

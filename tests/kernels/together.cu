@@ -284,7 +284,7 @@ KERNEL unaligned_sum(const int* in, int* out) {
   memcpy(&bytes[1 + 5 * own], &in[blockIdx.x * 64 + own], sizeof(int));
   __syncthreads();
   int value;
-  __builtin_memcpy(&value, &bytes[1 + 5 * (63 - own)], sizeof(int));
+  memcpy(&value, &bytes[1 + 5 * (63 - own)], sizeof(int));
   records[own].values[own % 2] = value;
   __syncthreads();
   atomicAdd(out + blockIdx.x, records[own ^ 2].values[own % 2]);
@@ -299,4 +299,21 @@ KERNEL take_in_turns(int* next, int* hits, int count) {
     if (item >= count) return;
     hits[item]++;
   }
+}
+
+// Clang copies both of these from constants that hold addresses in shared memory.
+KERNEL double_buffered_sum(const int* in, int* out) {
+  struct View { int* values; int count; };
+  __shared__ int even[64];
+  extern __shared__ int odd[];
+  int* buffers[2] = {even, odd};
+  View first{even, 64};
+  const int own = threadIdx.x;
+  first.values[own] = in[blockIdx.x * first.count + own];
+  for (int round = 0; round < 6; round++) {
+    __syncthreads();
+    const int* from = buffers[round % 2];
+    buffers[1 - round % 2][own] = from[own] + from[own ^ 1 << round];
+  }
+  if (own == 0) out[blockIdx.x] = even[0];
 }

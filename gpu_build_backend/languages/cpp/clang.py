@@ -16,6 +16,7 @@ from gpu_build_backend.languages.cpp import (
     clang_arithmetic,
     clang_front_end,
     clang_host_code,
+    clang_initialisers,
     common,
     hip_header,
     hip_in_cuda,
@@ -48,7 +49,7 @@ def build(space: Workspace) -> Result:
         parts = clang_front_end.run(space, commands)
         for source, part in zip(job.sources, parts, strict=True):
             if source.endswith(common.CUDA_SUFFIX):
-                _keep_cuda_arithmetic(space, Path(part))
+                _keep_cuda_meaning(space, Path(part))
             if space.options.level == 0 and not targets.has_gws(target):
                 _drop_gws_barrier(Path(part))
         _back_end(space, parts)
@@ -187,8 +188,8 @@ def _front_end_flags(space: Workspace, source: str, index: int) -> Command:
     return [*command, *options.hip_flags]
 
 
-def _keep_cuda_arithmetic(space: Workspace, part: Path) -> None:
-    text = part.read_text(encoding="utf-8")
+def _keep_cuda_meaning(space: Workspace, part: Path) -> None:
+    text = clang_initialisers.stored_directly(part.read_text(encoding="utf-8"))
     part.write_text(clang_arithmetic.for_amd(text, space.options.fast_math), encoding="utf-8")
 
 

@@ -13,6 +13,7 @@ from gpu_build_backend.languages.cpp import (
     clang_arithmetic,
     clang_front_end,
     clang_host_code,
+    clang_initialisers,
     common,
     libcxx,
     library_headers,
@@ -33,7 +34,8 @@ def build(space: Workspace) -> Result:
     try:
         commands = [_front_end_flags(space, index) for index in range(len(job.sources))]
         parts = clang_front_end.run(space, commands)
-        retargeted = images.prepare(space, clang_arithmetic.for_cpu(_joined(space, parts)))
+        text = clang_arithmetic.for_cpu(_joined(space, parts))
+        retargeted = images.prepare(space, clang_initialisers.stored_directly(text))
         retargeted = replace(retargeted, text=clang_alignment.as_cast(retargeted.text))
         images.add(space, retargeted, job.targets)
         binary = space.result.outputs[0].binary
