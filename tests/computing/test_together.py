@@ -29,6 +29,7 @@ def zeros(kernels, shape, dtype="int32"):
         ("last_comers_sum", 128),
         ("bit_field_sum", 64),
         ("unaligned_sum", 64),
+        ("bytewise_sum", 64),
         ("double_buffered_sum", 64),
     ],
 )

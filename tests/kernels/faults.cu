@@ -95,7 +95,7 @@ KERNEL misaligned_pair(__half2* out) {
   __shared__ __half halves[32];
   halves[threadIdx.x] = __float2half(threadIdx.x);
   __syncthreads();
-  *out = *reinterpret_cast<__half2*>(&halves[1]);  // misaligned_pair
+  out[0] = *reinterpret_cast<__half2*>(&halves[1]);  // misaligned_pair
 }
 
 KERNEL misaligned_local(float4* out, int at) {

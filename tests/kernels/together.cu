@@ -301,6 +301,18 @@ KERNEL take_in_turns(int* next, int* hits, int count) {
   }
 }
 
+// A struct of bytes asks for no alignment, wherever it is copied to.
+KERNEL bytewise_sum(const int* in, int* out) {
+  struct Bytes { unsigned char each[4]; };
+  __shared__ unsigned char bytes[64 * 4 + 1];
+  const int own = threadIdx.x;
+  memcpy(&bytes[1 + 4 * own], &in[blockIdx.x * 64 + own], sizeof(int));
+  __syncthreads();
+  union { Bytes apart; int whole; } value;
+  value.apart = *reinterpret_cast<Bytes*>(&bytes[1 + 4 * (63 - own)]);
+  atomicAdd(out + blockIdx.x, value.whole);
+}
+
 // Clang copies both of these from constants that hold addresses in shared memory.
 KERNEL double_buffered_sum(const int* in, int* out) {
   struct View { int* values; int count; };

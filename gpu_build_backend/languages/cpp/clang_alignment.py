@@ -29,7 +29,11 @@ _ACCESS = re.compile(
     rf"(?:= load|  store) (?:volatile )?(?P<type>{_NUMBER})\b.*, "
     rf"ptr (?P<pointer>{_POINTER}), align (?P<alignment>\d+)"
 )
-# A vector is a struct, which is copied whole. The other side shows its type's alignment.
+# A vector is a struct, which is copied whole. Only the other side shows its type.
+_VECTOR = re.compile(
+    r"(alloca|getelementptr) (?:\w+ )*(?:\[\d+ x )*%struct\."
+    r"(u?(char|short|int|long|longlong)|float|double|__half|__nv_bfloat16)[24]\]*,"
+)
 _COPY = re.compile(r"@llvm\.memcpy\.[\w.]+\(.*, i64 (?P<size>\d+), ")
 _SIDE = re.compile(rf"align (?P<alignment>\d+) (?P<pointer>{_POINTER})")
 
@@ -44,29 +48,49 @@ def as_cast(text: str) -> str:
 
 def _aligned(line: str, origins: Origins) -> str:
     if access := _ACCESS.search(line):
-        return _raised(access, _bytes(access["type"]), origins)
+        # A constant address among bytes may be that of a packed struct's field.
+        may_be_packed = access["pointer"][0] != "%" and _element_size(access, origins) == 1
+        return line if may_be_packed else _raised(access, _bytes(access["type"]), origins)
     copy = _COPY.search(line)
     if not copy:
         return line
+    size = int(copy["size"])
     sides = sorted(_SIDE.finditer(line), key=lambda side: int(side["alignment"]))
-    if len(sides) != 2 or sides[1]["alignment"] != copy["size"]:
-        return line
-    local_type = origins.local_type(sides[1]["pointer"])
-    if local_type and not local_type.startswith("%"):  # no struct, so this is __builtin_memcpy
-        return line
-    return _raised(sides[0], int(copy["size"]), origins)
+    if len(sides) == 2 and _is_vector(sides[1], size, origins):
+        return _raised(sides[0], size, origins)
+    return line
+
+
+def _is_vector(side: re.Match[str], size: int, origins: Origins) -> bool:
+    """A variable or a field may be more aligned than its type asks, so those must have the name."""
+    if int(side["alignment"]) != size:
+        return False
+    definition = origins.definitions.get(side["pointer"], "")
+    if _VECTOR.match(definition):
+        return True
+    if definition.startswith("load "):  # through a pointer, and no number is as wide
+        return size == _WIDEST
+    return 0 < _element_size(side, origins) < size and not _is_in_a_variable(side, origins)
 
 
 def _raised(use: re.Match[str], size: int, origins: Origins) -> str:
     """The line, with that alignment for the pointer if it leads into an array of narrower numbers."""
     line = use.string
-    element = _ELEMENT.match(origins.definitions.get(use["pointer"], use["pointer"]))
-    if not element or not max(_bytes(element["type"]), int(use["alignment"])) < size <= _WIDEST:
-        return line
-    base = origins.base_of(use["pointer"])
-    if not base.startswith("@") and not origins.local_type(base):
+    is_cast = 0 < _element_size(use, origins) < size and _is_in_a_variable(use, origins)
+    if not is_cast or not int(use["alignment"]) < size <= _WIDEST:
         return line
     return f"{line[: use.start('alignment')]}{size}{line[use.end('alignment') :]}"
+
+
+def _element_size(use: re.Match[str], origins: Origins) -> int:
+    """Zero unless the pointer leads into an array of numbers."""
+    element = _ELEMENT.match(origins.definitions.get(use["pointer"], use["pointer"]))
+    return _bytes(element["type"]) if element else 0
+
+
+def _is_in_a_variable(use: re.Match[str], origins: Origins) -> bool:
+    base = origins.base_of(use["pointer"])
+    return base.startswith("@") or bool(origins.local_type(base))
 
 
 def _bytes(number: str) -> int:
