@@ -27,6 +27,8 @@ def zeros(kernels, shape, dtype="int32"):
         ("locked_sum", 128),
         ("swapped_sum", 128),
         ("last_comers_sum", 128),
+        ("warp_locked_sum", 128),
+        ("last_warps_sum", 128),
         ("bit_field_sum", 64),
         ("unaligned_sum", 64),
         ("bytewise_sum", 64),

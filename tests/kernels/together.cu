@@ -266,6 +266,41 @@ KERNEL last_comers_sum(const int* in, int* out) {
   }
 }
 
+// One lane takes the lock for its warp.
+KERNEL warp_locked_sum(const int* in, int* out) {
+  __shared__ int lock;
+  __shared__ int sums[32];
+  const int lane = threadIdx.x % 32;
+  if (threadIdx.x < 32) sums[lane] = lock = 0;
+  __syncthreads();
+  if (lane == 0) while (atomicCAS(&lock, 0, 1)) {}
+  __threadfence_block();
+  __syncwarp();
+  sums[lane] += in[blockIdx.x * blockDim.x + threadIdx.x];
+  __syncwarp();
+  __threadfence_block();
+  if (lane == 0) atomicExch(&lock, 0);
+  __syncthreads();
+  if (threadIdx.x < 32) atomicAdd(out + blockIdx.x, sums[lane]);
+}
+
+// A warp learns through memory that it is the last.
+KERNEL last_warps_sum(const int* in, int* out) {
+  __shared__ int values[128];
+  __shared__ int arrived;
+  __shared__ bool is_last[4];
+  if (threadIdx.x == 0) arrived = 0;
+  __syncthreads();
+  values[threadIdx.x] = in[blockIdx.x * 128 + threadIdx.x];
+  __syncwarp();
+  __threadfence_block();
+  if (threadIdx.x % 32 == 0) is_last[threadIdx.x / 32] = atomicAdd(&arrived, 1) == 3;
+  __threadfence_block();
+  __syncwarp();
+  if (!is_last[threadIdx.x / 32]) return;
+  for (int at = threadIdx.x % 32; at < 128; at += 32) atomicAdd(out + blockIdx.x, values[at]);
+}
+
 KERNEL bit_field_sum(const int* in, int* out) {
   struct Packed { int value : 12; unsigned is_used : 1; };
   __shared__ Packed values[64];

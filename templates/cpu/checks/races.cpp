@@ -47,7 +47,7 @@ struct Clocks {
   uint64_t block_start;
   uint64_t last_barrier;
   uint64_t last_release;                   // any thread's atomic or volatile write
-  uint64_t released[max_threads];          // the same for each thread
+  uint64_t released[max_threads];          // up to when each thread's accesses are handed on by one
   uint64_t acquired[max_threads];          // the latest such write that each has read
   uint64_t warp_met[max_warps];            // all of its lanes
   uint64_t known[max_threads][warp_size];  // what each knows of the lanes of its warp
@@ -59,6 +59,7 @@ thread_local Suspicion second_write;    // harmless if it changes nothing
 thread_local char overwritten[largest_agreed_write];
 thread_local size_t overwritten_size;
 
+uint64_t later(uint64_t a, uint64_t b) { return a > b ? a : b; }
 bool is_in_this_block(const Event& event) { return event.time > clocks.block_start; }
 bool is_same_warp(const Event& a, const Event& b) { return a.rank / warp_size == b.rank / warp_size; }
 
@@ -155,11 +156,24 @@ void check_write(const Region& region, size_t offset, Event event, bool may_agre
 // A count or a sum that no branch depends on puts nothing in order.
 bool may_acquire(const Access& access) { return access.manner & is_synchronising && access.manner & decides; }
 
+// It also hands on what the thread knows of the other lanes of its warp.
 void note_release(const Access& access) {
-  if (access.manner & is_synchronising && access.manner & writes) {
-    clocks.last_release = clocks.now;
-    clocks.released[worker.current->rank] = clocks.now;
+  if (!(access.manner & is_synchronising && access.manner & writes)) return;
+  unsigned rank = worker.current->rank;
+  uint64_t* released = &clocks.released[rank - rank % warp_size];
+  for (unsigned lane = 0; lane < warp_size; lane++) {
+    released[lane] = later(released[lane], later(clocks.warp_met[rank / warp_size], clocks.known[rank][lane]));
   }
+  clocks.last_release = clocks.now;
+  clocks.released[rank] = clocks.now;
+}
+
+// What one of these lanes has acquired, all have.
+void share_acquired(unsigned warp, unsigned lanes) {
+  uint64_t* acquired = &clocks.acquired[warp * warp_size];
+  uint64_t latest = 0;
+  for (unsigned rest = lanes; rest; rest &= rest - 1) latest = later(latest, acquired[__builtin_ctz(rest)]);
+  for (unsigned rest = lanes; rest; rest &= rest - 1) acquired[__builtin_ctz(rest)] = latest;
 }
 
 }  // namespace
@@ -188,6 +202,7 @@ void order_block() {
 }
 
 void order_lanes(unsigned warp, unsigned lanes) {
+  share_acquired(warp, lanes);
   if (lanes == ~0u) {
     clocks.warp_met[warp] = clocks.now;
     return;

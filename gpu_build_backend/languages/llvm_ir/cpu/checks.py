@@ -102,7 +102,7 @@ class _Instrumenter:
 
     def instrument(self, function: Function, is_kernel: bool) -> None:
         origins = Origins(function)
-        purposes = Purposes(function, origins)
+        purposes = Purposes(function, origins, is_kernel)
         lines: list[str] = []
         for line, following in itertools.pairwise([*function.lines, ""]):
             accesses = [_with_purpose(each, line, purposes) for each in _accesses(line)]

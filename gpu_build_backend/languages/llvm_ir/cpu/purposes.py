@@ -12,8 +12,9 @@ from gpu_build_backend.languages.llvm_ir.llvm import NAME
 
 _RESULT = re.compile(rf"  (%{NAME}) = ")
 _LOCAL_NAME = re.compile(rf"%{NAME}")
-# What the caller or another function does with a value is not known.
-_MAY_DECIDE = re.compile(r"  (br|switch|ret) |.*\bcall (?![^@]*@llvm\.)")
+# What the caller or another function does with a value is not known. A load through it follows a link.
+_MAY_DECIDE = re.compile(r"  (br|switch|ret) |.*\bcall (?![^@]*@llvm\.)|.* = load ")
+_STORE = re.compile(rf"  store (?:volatile )?\S+ (%{NAME}), ptr (.*), align ")
 _SWAP = re.compile(rf"= cmpxchg (?:weak |volatile )*ptr ({VALUE}), \S+ (%{NAME}),")
 _SAME_BITS = re.compile(r"= (phi|bitcast) ")
 _CLEARS_BITS = re.compile(rf"= and i\d+ %{NAME}, -?\d+\b")
@@ -23,8 +24,9 @@ _SETS_BITS = re.compile(r"= or ")
 class Purposes:
     """Each question is about the instruction that reads, and the pointer that it reads through."""
 
-    def __init__(self, function: Function, origins: Origins) -> None:
+    def __init__(self, function: Function, origins: Origins, is_kernel: bool) -> None:
         self._origins = origins
+        self._results = set(origins.parameters) if is_kernel else set()
         self._users: dict[str, list[str]] = defaultdict(list)
         for line in function.lines:
             if "#dbg_" not in line:
@@ -32,7 +34,13 @@ class Purposes:
                     self._users[name].append(line)
 
     def decides(self, line: str) -> bool:
-        return any(map(_MAY_DECIDE.match, self._downstream(line, _RESULT)))
+        users = list(self._downstream(line, _RESULT))
+        if any(map(_MAY_DECIDE.match, users)):
+            return True
+        # It may be read again, unless it goes to the kernel's results.
+        values = set(map(_result, [line, *users]))
+        stores = [each for each in map(_STORE.match, users) if each and each[1] in values]
+        return any(self._origins.base_of(each[2]) not in self._results for each in stores)
 
     def is_guess(self, line: str, pointer: str) -> bool:
         """Is it what a compare-and-swap on the same array expects? That notices a stale one."""
