@@ -172,22 +172,50 @@ def test_gradients_go_through_a_mutated_input_of_a_graph(ops, rand, part, return
         close(gradient(compiled, ops.triple_in_place), expected)
 
 
-def test_the_operators_in_a_mutating_body_add_no_nodes(ops, rand):
-    x, seen = rand(4, grad=True), rand(4)
-    result = ops.double_and_count.for_torch(results=1)(x, seen)
-    close(torch.autograd.grad(result.sum(), x), (torch.full_like(x, 2),))
-    assert not seen.requires_grad
+def test_a_compiled_function_returns_the_mutated_input_itself(ops, rand):
+    x = rand(4, grad=True)
+    hidden = x * 1
+    result = torch.compile(ops.triple_in_place, backend="aot_eager", fullgraph=True)(hidden)
+    hidden.mul_(2)
+    close((result, *torch.autograd.grad(result.sum(), x)), (6 * x, torch.full_like(x, 6)))
 
 
-def test_a_view_that_autograd_cannot_follow_is_refused(ops, rand):
-    @ops.gpu.operator(mutates=["seen", "out"])
-    def both(x, seen, out):
-        ops.accumulate(x, seen)
-        return ops.accumulate(x, out)
+@pytest.mark.parametrize("compiled", [False, True])
+def test_views_of_one_base_are_read_and_overwritten(ops, rand, compiled):
+    @ops.gpu.operator(mutates=["squares", "triples"])
+    def fill(x, squares, triples):
+        ops.kernels.product[1, 32](2, 1.0, x, x, squares)
+        ops.kernels.product[1, 32](2, 3.0, x, None, triples)
+        return squares, triples
 
-    both.backward(lambda inputs, output, grad: (grad, None, grad))
-    with pytest.raises(RuntimeError, match="several views"):
-        both(rand(4, grad=True), rand(8)[:4], rand(8)[:4])
+    def natively(x, squares, triples):
+        x = x.clone()
+        return squares.copy_(x * x), triples.copy_(3 * x)
+
+    def loss(fill, x):
+        base = x * 1
+        fill(base[:2], base[2:4], base[4:6])
+        return base.sin().sum()
+
+    fill.backward(lambda inputs, output, grad: (2 * inputs[0] * grad[0] + 3 * grad[1], None, None))
+    x = rand(8, grad=True)
+    expected = torch.autograd.grad(loss(natively, x), x)
+    if compiled:
+        loss = torch.compile(loss, backend="aot_eager", fullgraph=True)
+    for _ in range(3):
+        close(torch.autograd.grad(loss(fill, x), x), expected)
+
+
+def test_a_gradient_of_none_for_a_view_keeps_that_of_its_base(ops, rand):
+    overwrite = ops.gpu.operator(lambda x, out: ops.accumulate(x, out), mutates=["out"])
+    overwrite.backward(lambda inputs, output, grad: (grad, None))
+    x = rand(4, grad=True)
+    base = x * 1
+    overwrite(rand(2), base[:2])
+    assert torch.autograd.grad(base.sum(), x)[0].tolist() == [0, 0, 1, 1]
+
+
+def test_a_view_of_a_leaf_is_refused_before_the_write(ops, rand):
     leaf = rand(8, grad=True)
     before = leaf.tolist()
     with pytest.raises(RuntimeError, match="leaf"):

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..arguments import Arguments
 from ..kernel import Dispatcher
 from ..launch import Config
 from . import diversion
-from .definitions import Definition, listed
+from .definitions import Definition, listed, shaped_as
 from .torch_modes import Modes
 from .tracing import may_write
 
@@ -30,6 +30,13 @@ class Guard(diversion.Observer):
         return False
 
 
+class Copy(NamedTuple):
+    """Of a mutated tensor, with its new values."""
+
+    original: Any
+    copy: Any
+
+
 class Gradient:
     # Takes what `compute` takes, and gives it to the dispatcher.
     dispatch: Callable[..., Sequence[Any]]
@@ -44,7 +51,7 @@ class Gradient:
         """`run` computes the result from the operator's arguments."""
         if self._definition.mutated:
             return self._apply_mutating(run, *args)
-        return self._apply(run, 0, *args)
+        return self._apply(run, None, *args)
 
     def _apply_mutating(self, run: Callable[..., Any], *args: Any) -> Any:
         """The node's results may include mutated arrays that the caller does not get."""
@@ -61,46 +68,75 @@ class Gradient:
             kept.append(run(*args))
             return kept[0]
 
-        # After a write to a view, autograd takes the node's first tensor for that view.
-        views = [at for at in self._definition.mutated if self._modes.is_view(args[at])]
-        first = views[0] if views else 0
-        self._apply(run_and_keep, first, *_swapped(args, first))
-        return kept.pop()  # autograd has given these very tensors their history
+        copies: list[Copy] = []
+        self._apply(run_and_keep, copies, *args)
+        # Autograd has given these very tensors their history.
+        for each in copies:
+            each.original.copy_(each.copy)
+        return kept.pop()
 
-    def _forward(self, context: Any, run: Callable[..., Any], first: int, *given: Any) -> Any:
+    def _forward(
+        self, context: Any, run: Callable[..., Any], copies: list[Copy], *args: Any
+    ) -> Any:
         definition = self._definition
-        args = _swapped(given, first)
-        context.first = first
         result = run(*args)
         outputs = listed(result)
         context.is_tuple = isinstance(result, tuple)
         context.has_formula = definition.backward is not None and result is not None
-        if definition.mutated and (unreturned := self._mark_mutated(context, args, outputs)):
-            context.has_formula = False
-            return (*outputs, *unreturned)
+        if definition.mutated:
+            unreturned = self._unreturned(context, args, outputs)
+            made = self._mark_mutated(context, args, [*outputs, *unreturned], copies)
+            if unreturned:
+                context.has_formula = False
+                return tuple(made)
+            outputs = made
+            args = self._to_save(args, copies)
         if context.has_formula:
             context.scalars = list(args)
             for at in definition.arrays:
                 context.scalars[at] = None
             saved = outputs if definition.backward_reads_output else ()
             context.save_for_backward(*[args[at] for at in definition.arrays], *saved)
-        return result
+        return shaped_as(result, outputs)
 
-    def _mark_mutated(self, context: Any, args: Sequence[Any], outputs: list[Any]) -> list[Any]:
-        """Gives those that are not returned, and through which a gradient would be lost."""
+    def _unreturned(self, context: Any, args: Sequence[Any], outputs: list[Any]) -> list[Any]:
+        """The mutated arrays that are no results, and through which a gradient would be lost."""
         mutated = [args[at] for at in self._definition.mutated if args[at] is not None]
-        returned = [each for each in mutated if any(each is output for output in outputs)]
-        others = [each for each in mutated if not any(each is own for own in returned)]
+        others = [each for each in mutated if not _is_among(each, outputs)]
         if context.has_formula:  # the rest is state, such as a running mean
-            others = [each for each in others if each.requires_grad]
-        for each in (*returned, *others):
-            if self._modes.is_view(each) and each is not args[context.first]:
-                raise RuntimeError(
-                    f"{self._definition.name} mutates several views, and autograd can follow only "
-                    "the first. Pass a clone for the others"
-                )
-        context.mark_dirty(*returned, *others)
+            return [each for each in others if each.requires_grad]
         return others
+
+    def _mark_mutated(
+        self, context: Any, args: Sequence[Any], outputs: list[Any], copies: list[Copy]
+    ) -> list[Any]:
+        """Gives the node's results.
+
+        PyTorch follows a node's write only to a whole tensor, and not while it compiles: it loses
+        gradients there without a word. So any other gets its history from a `copy_` afterwards.
+        """
+        results = []
+        dirty = []
+        for each in outputs:
+            if each is None or not _is_among(each, args):
+                results.append(each)
+            elif self._modes.is_view(each) or not self._modes.are_plain([each]):
+                copies.append(Copy(each, each.clone()))
+                results.append(copies[-1].copy)
+            else:
+                dirty.append(each)
+                results.append(each)
+        context.mark_dirty(*dirty)
+        return results
+
+    def _to_save(self, args: Sequence[Any], copies: list[Copy]) -> tuple[Any, ...]:
+        """That `copy_` would count as a later write to all that shares its memory."""
+        made = {id(each.original): each.copy for each in copies}
+        for tensor in self._modes.tensors(args):
+            is_shared = any(self._modes.share_memory(tensor, each.original) for each in copies)
+            if is_shared and id(tensor) not in made:
+                made[id(tensor)] = tensor.clone()
+        return tuple([made.get(id(each), each) for each in args])
 
     def _backward(self, context: Any, *grads: Any) -> tuple[Any, ...]:
         definition = self._definition
@@ -111,8 +147,7 @@ class Gradient:
         for at, tensor in zip(definition.arrays, saved, strict=False):
             args[at] = tensor
         outputs = saved[len(definition.arrays) :]
-        gradients = self.of(args, outputs, grads, context.is_tuple)
-        return (None, None, *_swapped(gradients, context.first))
+        return (None, None, *self.of(args, outputs, grads, context.is_tuple))
 
     def of(
         self, args: Sequence[Any], outputs: Sequence[Any], grads: Sequence[Any], is_tuple: bool
@@ -160,12 +195,8 @@ class Gradient:
         return tuple([each.contiguous() if isinstance(each, tensor) else each for each in values])
 
 
-def _swapped(values: Sequence[Any], at: int) -> list[Any]:
-    """The first one and the one at this position change places."""
-    swapped = list(values)
-    swapped[0] = values[at]
-    swapped[at] = values[0]
-    return swapped
+def _is_among(tensor: Any, values: Sequence[Any]) -> bool:
+    return any(tensor is each for each in values)
 
 
 def if_inexact(grad: Any) -> Any:

@@ -114,15 +114,9 @@ class Registered:
 
     def _real(self, *args: Any) -> Any:
         inputs = set(map(id, args))
-        run = self._run_without_gradient if self._definition.mutated else self._run
-        results = listed(run(*args))
+        results = listed(self._run(*args))
         new = [each for each in results if each is not None and id(each) not in inputs]
         return self._as_schema_says(new)
-
-    def _run_without_gradient(self, *args: Any) -> Any:
-        """`_with_autograd` may have switched it on, and the operators in a body need no nodes."""
-        with self._torch.no_grad():
-            return self._run(*args)
 
     def _fake(self, *args: Any) -> Any:
         first, *others = self._modes.tensors(args)
@@ -146,15 +140,9 @@ class Registered:
         if not self._modes.need_gradient(args):
             return below(*args)
         outline = Outline(self._framework, self._definition, args)
-
-        def in_node(*args: Any) -> Any:
-            # A node runs with gradients off. torch.compile would take a write to a graph's input
-            # for one under no_grad, and leave the backward function out.
-            with self._torch.set_grad_enabled(bool(self._definition.mutated)):
-                returned = below(*args)
-            return outline.result_from(_as_list(returned), args)
-
-        result = self._gradient.apply(in_node, *args)
+        result = self._gradient.apply(
+            lambda *args: outline.result_from(_as_list(below(*args)), args), *args
+        )
         return self._as_schema_says(outline.new_among(result))
 
     def _dispatch_backward(
