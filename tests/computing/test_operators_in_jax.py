@@ -104,6 +104,40 @@ def test_a_write_that_only_other_libraries_would_see_is_refused(ops, x):
     close(gradient(before_a_view), np.ones(70))
 
 
+def test_a_write_through_another_wheels_operator_is_refused(ops, x, load):
+    load("operators_checked")
+    other = sys.modules["operators_checked"]
+    operator = ops.gpu.operator(lambda x: ops.multiply(x))
+    operator.backward(lambda inputs, output, grad: other.accumulate(grad, 0 * grad))
+    with pytest.raises(TypeError, match="did not allocate with"):
+        jax.grad(lambda x: operator(x).sum())(x)
+
+
+def test_a_launch_in_a_loop_or_a_branch_writes_only_to_an_array_of_its_own(ops, x):
+    def gradient(backward):
+        operator = ops.gpu.operator(lambda x: ops.multiply(x))
+        operator.backward(lambda inputs, output, grad: backward(grad, ops.gpu.zeros_like(grad)))
+        return jax.grad(lambda x: operator(x).sum())(x)
+
+    def in_a_loop(grad, total):
+        return jax.lax.fori_loop(0, 3, lambda *_: 1 * ops.accumulate(grad, total), grad)
+
+    def in_a_branch(grad, total):
+        jax.lax.cond(grad[0] < 0, lambda: ops.kernels.add_to[3, 32](70, grad, total), lambda: None)
+        return total
+
+    def with_its_own(grad, total):
+        def add(_, so_far):
+            return so_far + ops.accumulate(grad, ops.gpu.zeros_like(grad))
+
+        return jax.lax.fori_loop(0, 3, add, 0 * grad)
+
+    for backward in (in_a_loop, in_a_branch):
+        with pytest.raises(TypeError, match="would happen just once"):
+            gradient(backward)
+    close(gradient(with_its_own), np.full(70, 3))
+
+
 def test_a_new_backward_function_replaces_the_old(ops, x):
     operator = ops.gpu.operator(lambda x: ops.multiply(x))
     for factor in (3, 2):

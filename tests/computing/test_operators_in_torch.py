@@ -229,10 +229,11 @@ def test_faults_of_a_backward_function(ops, rand):
         (lambda inputs, output, grad: grad[None], "returned the shape"),
         (lambda inputs, output, grad: (grad, grad), "for each of its 1 inputs"),
         (lambda inputs, output, grad: ops.accumulate(output, grad), "may write to an array"),
+        (lambda inputs, output, grad: grad.mul_(2), "wrote to an array"),
     ):
         operator.backward(backward)
         with pytest.raises((TypeError, ValueError), match=message):
-            operator(rand(4, grad=True)).sum().backward()
+            operator(rand(4, grad=True)).backward(rand(4))
 
 
 def test_one_graph_serves_every_size(ops, rand):

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, cached_property, partial
+from importlib import import_module
 from typing import Any
 
 from .. import frameworks
@@ -65,16 +67,27 @@ class Framework(frameworks.Framework):
         return observer
 
     @cached_property
+    def backward_passes(self) -> threading.local:
+        """Has the `recording` of this thread's backward function. All wheels share it."""
+        shared: threading.local = vars(self.library.ffi).setdefault(
+            "gpu_build_backward_passes", threading.local()
+        )
+        return shared
+
+    def scope(self) -> object:
+        """Another one in each function that JAX traces, such as a branch of lax.cond."""
+        return import_module("jax.extend.core").get_opaque_trace_state()
+
+    @cached_property
     def handler(self) -> xla.Handler:
         return xla.handler(self.library)
 
     def call(self, definition: Definition, args: Sequence[Any]) -> Any:
-        observer = diversion.thread.observer
-        if isinstance(observer, Recording) and any(
-            args[at] is not None for at in definition.mutated
-        ):
-            # In a backward function, whose other libraries would see the write. So it is refused.
-            return observer.run(definition, args)
+        recording = getattr(self.backward_passes, "recording", None)
+        if recording and any(args[at] is not None for at in definition.mutated):
+            # Other libraries would see the write in place, so it is held to a launch's rules.
+            with diversion.observed_by(recording):
+                return recording.run(definition, args)
         operator = definition.states.get(self)
         if not operator or operator.backward is not definition.backward:  # jit keeps the old one
             operator = definition.states[self] = Operator(self, definition)
@@ -112,17 +125,33 @@ class Recording(Trace):
         super().__init__(framework, name)
         self._jax = framework.library
         self._varying = _varying_axes(self._jax, arrays)
+        self._scope = framework.scope()
+        self._scopes: dict[Memory, object] = {}  # in which each array was allocated
         self._steps: list[Step] = []
         self._slots: dict[Memory, int] = {}
         self._written: set[Memory] = set()
         self._wrapped: dict[int, StandIn] = {}
+
+    @contextmanager
+    def of_backward_pass(self) -> Iterator[None]:
+        self.gives_values = True
+        passes = self.framework.backward_passes
+        outer = getattr(passes, "recording", None)
+        passes.recording = self
+        try:
+            with diversion.observed_by(self):
+                yield
+        finally:
+            passes.recording = outer
 
     def stand_in(self, array: Any, keeper: str = "") -> StandIn:
         self.framework.dtype(array.dtype)  # an array of 64 bits outlives jax.enable_x64()
         return super().stand_in(array, keeper)
 
     def allocate(self, like: Any, shape: Any, dtype: Any, is_zeroed: bool) -> StandIn:
-        return super().allocate(like, shape, like.dtype if dtype is None else dtype, is_zeroed)
+        made = super().allocate(like, shape, like.dtype if dtype is None else dtype, is_zeroed)
+        self._scopes[made.memory] = self.framework.scope()
+        return made
 
     def own(self, value: Any) -> StandIn:
         """A backward function gets JAX's own arrays, and may compute more of them."""
@@ -154,6 +183,12 @@ class Recording(Trace):
                 f"{kernel}: {label} may write to an array of which {self.name} has taken "
                 f"{memory.viewed_by}. In JAX that is a copy, and would miss the write. Take it "
                 "after the launch, or take it of 1 * array"
+            )
+        if self._scopes.get(memory, self._scope) != self.framework.scope():
+            raise TypeError(
+                f"{kernel}: {label} may write to an array from outside a function that JAX traces, "
+                "such as a loop's body or a branch. That would happen just once. Allocate the "
+                "array in that function, and return 1 * array from it"
             )
         self._written.add(memory)
 
@@ -282,8 +317,7 @@ class Operator:
         grad = self._jax.tree.map(self._if_inexact, grad)
         name = f"the backward function of {definition.name}"
         recording = Recording(self._framework, name, [arrays, grad])
-        recording.gives_values = True
-        with diversion.observed_by(recording):
+        with recording.of_backward_pass():
             gradients = definition.gradients(definition.backward(tuple(args), output, grad), args)
         recording.flush()
         found = []

@@ -168,9 +168,16 @@ class Gradient:
         if kind in self.checked:
             return self.evaluate(args, outputs, grads, is_tuple)
         args, outputs, grads = self._dense(args), self._dense(outputs), self._dense(grads)
-        guard = Guard(self._definition.name, self._modes.tensors((*args, *outputs, *grads)))
+        given = self._modes.tensors((*args, *outputs, *grads))
+        guard = Guard(self._definition.name, given)
+        versions = self._modes.versions(given)
         with diversion.observed_by(guard):
             gradients = self.evaluate(args, outputs, grads, is_tuple)
+        if self._modes.versions(given) != versions:  # by PyTorch, or by another wheel's operator
+            raise TypeError(
+                f"the backward function of {self._definition.name} wrote to an array that it was "
+                "given, which others may still read. Write to a new one"
+            )
         if guard.is_in_use:
             self.checked.add(kind)
         return gradients

@@ -82,6 +82,9 @@ class Modes:
             if args[at] is not None:
                 self.torch.autograd.graph.increment_version(args[at])
 
+    def versions(self, tensors: Iterable[Any]) -> list[int]:
+        return [each._version for each in tensors if not each.is_inference()]
+
     def refuse_transforms(self, name: str, args: Iterable[Any]) -> None:
         if self.torch._C._are_functorch_transforms_active():
             raise RuntimeError(

@@ -143,7 +143,7 @@ class Trace(diversion.Observer):
 def may_write(kernel: str, label: str, keeper: str) -> TypeError:
     return TypeError(
         f"{kernel}: {label} may write to {keeper}. If the kernel only reads it, make the pointer "
-        "const"
+        "const. Otherwise give it an array from gpu.empty_like or zeros_like"
     )
 
 
