@@ -145,6 +145,13 @@ def test_a_new_backward_function_replaces_the_old(ops, x):
         close(jax.grad(lambda x: operator(x).sum())(x), np.full(70, factor))
 
 
+def test_complex_gradients(ops, x):
+    def gradient(times_i):
+        return jax.grad(lambda z: (times_i(z) * (3 + 4j) * z).real.sum())(x + 2j)
+
+    close(gradient(ops.times_i), gradient(lambda z: 1j * z))
+
+
 def test_loops(ops, x):
     def scanned(x):
         return jax.lax.scan(lambda c, _: (ops.multiply(c, x), None), x, length=3)[0].sum()

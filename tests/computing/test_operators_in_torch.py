@@ -31,6 +31,14 @@ def test_values_and_gradients(ops, rand):
             assert not ops.multiply(x).requires_grad
 
 
+def test_complex_gradients(ops, rand):
+    def gradient(times_i):
+        return torch.autograd.grad((times_i(z) * (3 + 4j) * z).real.sum(), z)
+
+    z = rand(5, grad=True, dtype=torch.complex64)
+    close(gradient(ops.times_i), gradient(lambda z: 1j * z))
+
+
 def test_several_results(ops, rand):
     x = rand(40, grad=True)
     for _ in range(3):

@@ -28,3 +28,7 @@ __global__ void walk(Walk p) {
 __device__ float remembered;
 __global__ void remember(float value) { remembered = value; }
 __global__ void recall(float* out) { *out = remembered; }
+
+__global__ void times_i(int64_t n, const float2* x, float2* out) {
+  if (int64_t i = position(); i < n) out[i] = make_float2(-x[i].y, x[i].x);
+}

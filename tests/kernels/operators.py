@@ -105,3 +105,16 @@ def triple_in_place(x):
 @triple_in_place.backward
 def triple_in_place_backward(inputs, output, grad):
     return 3 * grad
+
+
+@gpu.operator
+def times_i(x):
+    out = gpu.empty_like(x)
+    n, shape = over(x)
+    kernels.times_i[shape](n, x, out)
+    return out
+
+
+@times_i.backward
+def times_i_backward(inputs, output, grad):
+    return grad * -1j

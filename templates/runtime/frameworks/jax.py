@@ -314,7 +314,9 @@ class Operator:
             raise definition.missing_backward()
         arrays, output = saved
         args = self._merged(scalars, arrays)
-        grad = self._jax.tree.map(self._if_inexact, grad)
+        # A backward function has PyTorch's complex gradients, which are the conjugates of JAX's.
+        conjugate = self._jax.numpy.conjugate
+        grad = self._jax.tree.map(conjugate, self._jax.tree.map(self._if_inexact, grad))
         name = f"the backward function of {definition.name}"
         recording = Recording(self._framework, name, [arrays, grad])
         with recording.of_backward_pass():
@@ -324,7 +326,7 @@ class Operator:
         for at in definition.arrays:
             gradient = recording.value_of(gradients[at])
             is_wanted = gradient is not None and self._if_inexact(args[at]) is not None
-            found.append(gradient.astype(args[at].dtype) if is_wanted else None)
+            found.append(conjugate(gradient).astype(args[at].dtype) if is_wanted else None)
         return (found,)
 
     def _if_inexact(self, array: Any) -> Any:
