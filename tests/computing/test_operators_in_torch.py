@@ -89,6 +89,14 @@ def test_the_lazy_gradients_that_autograd_makes(ops, rand, then):
         ops.multiply(x).sum().backward()
 
 
+def test_a_sparse_gradient(ops, rand):
+    x = rand(3, 2, grad=True)
+    rows = torch.tensor([1], device=x.device)
+    for _ in range(3):
+        picked = torch.nn.functional.embedding(rows, ops.multiply(x, scale=2.0), sparse=True)
+        assert torch.autograd.grad(picked.sum(), x)[0].tolist() == [[0, 0], [2, 2], [0, 0]]
+
+
 def test_gradients_that_do_not_exist_are_refused(ops, rand):
     x = rand(4, grad=True)
     with pytest.raises(RuntimeError, match=r"@cube\.backward"):

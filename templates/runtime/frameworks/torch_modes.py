@@ -16,7 +16,7 @@ IS_WATCHED = """
     or (has_function_mode() and count_early_modes())
 """
 # Are a tensor's values other than those in its memory? Autograd makes such gradients itself.
-IS_LAZY = "each.is_neg() or each.is_conj() or each._is_zerotensor()"
+IS_LAZY = "each.is_sparse or each.is_neg() or each.is_conj() or each._is_zerotensor()"
 
 
 class Modes:
@@ -62,7 +62,9 @@ class Modes:
         """The tensor, or a copy of a lazy one."""
         if tensor is None or not self._is_lazy(tensor):
             return tensor
-        return tensor.new_empty(tensor.shape).copy_(tensor)
+        return (
+            tensor.to_dense() if tensor.is_sparse else tensor.new_empty(tensor.shape).copy_(tensor)
+        )
 
     def is_view(self, tensor: Any) -> bool:
         return tensor is not None and bool(tensor._is_view())
