@@ -33,7 +33,7 @@ def optional_parts(folder):
         ("echo", "nvidia amd compound variables rpc program"),
         ("jit_bitcode", "nvidia amd compound structs variables jit disk_cache"),
         ("tables_by_python", "nvidia amd compound records structs families lengths"),
-        ("operators_on_cpu", "cpu compound structs variables families lengths frameworks"),
+        ("operators_on_cpu", "cpu compound records structs variables families lengths frameworks"),
         ("triton_sample", "nvidia amd families lengths triton disk_cache"),
     ],
 )
