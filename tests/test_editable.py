@@ -1,13 +1,10 @@
 """An editable install gives the kernels of the sources as they are, or says that it cannot."""
 
-import json
-import site
-import venv
-import zipfile
 from pathlib import Path
 
 import pytest
 from support import projects
+from support.environments import Environment
 
 from gpu_build_backend import hooks, pipeline
 
@@ -16,26 +13,6 @@ TWO = "__global__ void k(int a, int b) {}"
 COUNT = "from demo import kernels; print(kernels.k.param_count)"
 OTHER = '[tool.gpu-build.modules."{}"]\nsources = "other.cu"\n'
 RELEASED = Path(__file__).parent / "stored/editable_0_1-1.0-0.editable-py3-none-any.whl"
-
-
-class Environment:
-    def __init__(self, folder, wheel, with_backend=True):
-        venv.create(folder)
-        self.folder = folder
-        self.site = next(folder.glob("lib/*/site-packages"))
-        with zipfile.ZipFile(wheel) as archive:
-            archive.extractall(self.site)
-        if with_backend:
-            lines = [f"import site; site.addsitedir({path!r})" for path in site.getsitepackages()]
-            projects.write(self.site, {"outer.pth": "\n".join(lines)})
-
-    def python(self, code, **options):
-        interpreter = self.folder / "bin/python"
-        return projects.python(code, interpreter=interpreter, cwd=self.folder, **options)
-
-    def command(self, *args, **options):
-        command = (self.folder / "bin/python", "-P", "-m", "gpu_build_backend", *args, "--json")
-        return json.loads(projects.run(*command, cwd=self.folder, **options).stdout)
 
 
 @pytest.fixture

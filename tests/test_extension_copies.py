@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 from support import projects
-from test_editable import Environment
+from support.environments import Environment
 
 from gpu_build_backend.cli import main, subjects
 from gpu_build_backend.dist import wheel as wheels

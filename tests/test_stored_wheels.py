@@ -5,11 +5,30 @@ from pathlib import Path
 
 import pytest
 from support import projects
+from support.environments import Environment
 
 from gpu_build_backend import shim
 from gpu_build_backend.cli import main, subjects
 
 STORED = Path(__file__).parent / "stored"
+# The stored editable install has recorded the digests of these files.
+EDITABLE_0_2 = {
+    "pyproject.toml": """\
+[build-system]
+requires = ["gpu-build-backend"]
+build-backend = "gpu_build_backend"
+
+[project]
+name = "editable_0_2"
+version = "1.0"
+
+[tool.gpu-build.modules."editable_0_2.kernels"]
+sources = "k.cu"
+targets = "sm_80"
+""",
+    "k.cu": "__global__ void k(int a) {}",
+    "src/editable_0_2/__init__.py": "",
+}
 
 
 @pytest.fixture(params=range(1, shim.FORMAT + 1))
@@ -49,17 +68,18 @@ def test_it_launches_beside_a_new_wheel(stored, tmp_path, site):
     assert sent == struct.pack("Qi4xi", int(address), 4, 1).hex()
 
 
+@pytest.mark.parametrize("name", ["format_1_jit", "format_2_jit"])
 @pytest.mark.parametrize(("vendor", "arch"), [("nvidia", "sm_86"), ("amd", "gfx906:xnack-")])
-def test_its_request_to_compile_bitcode_is_answered(tmp_path, vendor, arch):
+def test_its_request_to_compile_bitcode_is_answered(tmp_path, name, vendor, arch):
     code = f"""
         from support import fake
         driver = fake.install({vendor!r}, {arch!r})
-        from format_1_jit import kernels
+        from {name} import kernels
         driver.sizes = [8, 4]
         kernels.fill[1, 1](None, 7)
         print(driver.launches[-1].args[1][0], driver.loaded[0].start.hex())
     """
-    folder = projects.install(STORED / "format_1_jit-1.0-py3-none-any.whl", tmp_path / "site")
+    folder = projects.install(STORED / f"{name}-1.0-py3-none-any.whl", tmp_path / "site")
     env = {"GPU_BUILD_CACHE_DIR": tmp_path / "cache"}
     value, uploaded = projects.python(code, folder, STORED.parent, env=env).stdout.split()
     (cached,) = (tmp_path / "cache/jit").iterdir()
@@ -90,3 +110,31 @@ def test_the_backend_reads_the_tables_of_format_2():
     entries = [image.kernels[name] for image in manifest.images if name in image.kernels]
     assert [each.constants for each in entries] == [{"twice": 18}] * 5
     assert modules["by_triton"].manifest.families["fill"].triton.choices
+
+
+def test_an_editable_install_of_release_0_2_opens_and_rebuilds(tmp_path):
+    """It was installed with gpu-build.targets=sm_90, and has /PROJECT for its project's path."""
+    project = projects.write(tmp_path / "p", EDITABLE_0_2)
+    env = Environment(tmp_path / "env", STORED / "editable_0_2-1.0-0.editable-py3-none-any.whl")
+    for path in (*env.site.glob("*.pth"), *env.site.glob("*/state.json")):
+        path.write_text(path.read_text().replace("/PROJECT", str(project)))
+    code = f"""
+        import importlib, sys
+        sys.path.append({str(STORED.parent)!r})
+        from editable_0_2 import kernels
+        from support import fake
+        driver = fake.install("nvidia", "sm_90")
+        driver.sizes = [4] * kernels.k.param_count
+        kernels.k[1, 1](*driver.sizes)
+        is_installed_build = "_gpu_editable_" in kernels.__file__
+        print(len(driver.launches[-1].args), kernels.gpu.images[0].target, is_installed_build)
+        importlib.reload(kernels)  # the old finder reads the state of today's backend
+    """
+
+    def inspected():
+        (module,) = env.command("inspect", "editable_0_2.kernels")["modules"]
+        return module["kernels"]["k"]["param_count"]
+
+    assert (env.python(code).stdout, inspected()) == ("1 sm_90 True\n", 1)
+    projects.write(project, {"k.cu": "__global__ void k(int a, int b) {}"})
+    assert (env.python(code).stdout, inspected()) == ("2 sm_90 False\n", 2)
