@@ -52,7 +52,11 @@ def tags() -> list[Tag]:
 
 def _needs(options: Options) -> Needs:
     if options.system:
-        return Needs(programs=(host.compiler(),), unset=host.COMPILER_VARIABLES)
+        return Needs(
+            programs=(host.compiler(),),
+            unset=host.COMPILER_VARIABLES,
+            chosen_by=host.COMPILER_NAMED_BY,
+        )
     return Needs(packages=(host.ZIG,), unset=host.COMPILER_VARIABLES)
 
 

@@ -25,6 +25,7 @@ from gpu_build_backend.plan.jobs import Plan, plan
 @dataclass
 class Build:
     plans: list[Plan]
+    done: list[Done] = field(default_factory=list)
     modules: list[Built] = field(default_factory=list)
     native: dict[str, bytes] = field(default_factory=dict)  # the native launcher, if there is one
     c_headers: dict[str, bytes] = field(default_factory=dict)
@@ -100,6 +101,7 @@ def _build(project: Project, engine: run.Engine) -> Build:
     result = Build(_unsplit(project, plans, finished, engine))
     if _differ(result.plans, plans):
         finished = run.cached(_tasks(project, result.plans), engine)
+    result.done = finished
     done = iter(finished)
     for each in result.plans:
         own = list(itertools.islice(done, len(each.tasks)))

@@ -10,7 +10,6 @@ import json
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -23,7 +22,7 @@ from gpu_build_backend.languages import table as languages
 from gpu_build_backend.languages.files import Reach
 from gpu_build_backend.languages.record import Requests
 from gpu_build_backend.model.errors import BuildError
-from gpu_build_backend.model.options import Options
+from gpu_build_backend.model.jit import JitOptions
 from gpu_build_backend.plan.inputs import SourceFile
 from gpu_build_backend.plan.jobs import Group, tasks_of
 from gpu_build_backend.vendors import table as vendors
@@ -33,35 +32,45 @@ NO_COMPILER = 3
 _BITCODE_FILE = "module.bc"
 
 
-def editable(request: dict[str, Any]) -> str:
-    """For an install of 0.1.0: rebuilds the generated files, and gives the folder that holds them."""
-    project = load.load(Path(request["root"]), request["settings"])
-    files = pipeline.build(project).files(request["distribution"], operators=True)
+class BitcodeRequest(msgspec.Struct):
+    source: str  # its name, for messages
+    target: str
+    bitcode: str  # in hexadecimal
+    options: str  # JitOptions as JSON, from the wheel's manifest
+
+
+def editable(text: bytes) -> str:
+    """Rebuild an install of 0.1.0, and return the folder that holds its generated files."""
+    request = msgspec.json.decode(text, type=watched.Request)
+    project = load.load(Path(request.root), request.settings)
+    files = pipeline.build(project).files(request.distribution, operators=True)
     return str(project.run.cache.keep_tree(files))
 
 
-def refresh(state: watched.State) -> str:
-    """Builds an editable install again, in a new folder that the caller owns and removes.
+def refresh(text: bytes) -> str:
+    """Build an editable install again, and return a new folder that the caller owns and removes.
 
     It is not in the cache, which may be cleared or trimmed while the caller runs.
     """
-    files = watched.build_again(state).files(state["distribution"])
+    request = msgspec.json.decode(text, type=watched.Request)
+    files = watched.build_again(request).files(request.distribution)
     return json.dumps(str(write_tree(Path(tempfile.mkdtemp(prefix="gpu-build-")), files)))
 
 
-def bitcode(request: dict[str, Any]) -> str:
-    """Compiles bitcode for one device, and gives the image with its kernels' parameter sizes."""
-    (target,) = targets.parse(request["target"])
+def bitcode(text: bytes) -> str:
+    """Compile bitcode for one device, and return the image with its kernels' parameter sizes."""
+    request = msgspec.json.decode(text, type=BitcodeRequest)
+    (target,) = targets.parse(request.target)
     # No front end installs compilers here, so this takes those that are present.
     keys = vendors.named(target.vendor).present_toolchain(target)
     system = keys.pop("toolchain", "wheels") == "system"
-    recorded = msgspec.json.decode(request["options"], type=Options)
-    options = msgspec.structs.replace(recorded, system=system, **keys)
+    recorded = msgspec.json.decode(request.options, type=JitOptions)
+    options = msgspec.structs.replace(recorded.as_options(), system=system, **keys)
 
     language, file_type = languages.of_source(_BITCODE_FILE)
-    reach = Reach({_BITCODE_FILE: bytes.fromhex(request["bitcode"])})
+    reach = Reach({_BITCODE_FILE: bytes.fromhex(request.bitcode)})
     source = SourceFile(_BITCODE_FILE, language, file_type, narrowed_to=(), reach=reach)
-    (task,) = tasks_of(Group(request["source"], [source], [target]), options, Requests())
+    (task,) = tasks_of(Group(request.source, [source], [target]), options, Requests())
     cache = overrides.run_settings(overrides.collect(None)).cache
     (output,) = run.quietly(task, cache).outputs
     sizes = {symbol: entry.sizes for symbol, entry in output.binary.kernels.items()}
@@ -71,7 +80,14 @@ def bitcode(request: dict[str, Any]) -> str:
 def main() -> int:
     answer = {"editable": editable, "refresh": refresh, "bitcode": bitcode}[sys.argv[1]]
     try:
-        print(answer(json.load(sys.stdin)))
+        print(answer(sys.stdin.buffer.read()))
+    except msgspec.DecodeError as error:
+        print(
+            f"gpu-build: error: this backend cannot read the request ({error}). Upgrade "
+            "gpu-build-backend, or install the package again.",
+            file=sys.stderr,
+        )
+        return 1
     except (BuildError, OSError) as error:
         print(f"gpu-build: error: {error}", file=sys.stderr)
         return NO_COMPILER if isinstance(error, MissingCompiler) else 1

@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any
 
 # The folder lies beside the package in a checkout, and inside it once installed.
 if TYPE_CHECKING:
-    from templates.editable import changes
+    from templates.editable import changes, packages, shadows
     from templates.runtime import arrays, drivers, manifest, modules, values
     from templates.runtime.drivers import amd, devices
 else:
-    from gpu_build_backend.templates.editable import changes
+    from gpu_build_backend.templates.editable import changes, packages, shadows
     from gpu_build_backend.templates.runtime import arrays, drivers, manifest, modules, values
     from gpu_build_backend.templates.runtime.drivers import amd, devices
 
@@ -41,6 +41,9 @@ FORM_VARIABLES = ("#config", "#aligned")  # the last two of a Triton kernel's fa
 digest = changes.digest
 matches = changes.matches
 first_change = changes.first_change
+search_path = changes.search_path
+find_package_folder = packages.find_folder
+has_wheel = shadows.has_wheel
 
 
 @dataclass(frozen=True)

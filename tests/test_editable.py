@@ -1,5 +1,7 @@
 """An editable install gives the kernels of the sources as they are, or says that it cannot."""
 
+import shutil
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -191,3 +193,125 @@ def test_an_install_of_release_0_1_keeps_working(tmp_path):
     projects.write(env.folder, {"platform.py": "raise SystemExit('imported')"})
     count = COUNT.replace("demo", "editable_0_1")
     assert env.python(count, env=variables).stdout == "2\n"
+
+
+# The kernel has as many parameters as the macro WIDE says.
+BY_MACRO = f"#if WIDE\n{TWO}\n#else\n{ONE}\n#endif\n"
+TARGET = "from demo import kernels; print(kernels.gpu.images[0].target)"
+
+
+def header_package(folder, wide):
+    files = {"mylib/__init__.py": "", "mylib/include/wide.h": f"#define WIDE {wide}\n"}
+    return projects.write(folder, files)
+
+
+@pytest.fixture
+def with_package_header(tmp_path):
+    """The project, and its editable wheel, which was built with mylib in the folder build-env."""
+    project = projects.make(
+        tmp_path / "p",
+        {"k.cu": f'#include "wide.h"\n{BY_MACRO}'},
+        module='include-dirs = [{ package = "mylib", path = "include" }]',
+    )
+    variables = {"PYTHONPATH": header_package(tmp_path / "build-env", 0)}
+    return project, projects.build(project, "editable", env=variables)
+
+
+def test_a_packages_header_is_watched_where_the_install_found_it(with_package_header, tmp_path):
+    env = Environment(tmp_path / "env", with_package_header[1])
+    header_package(tmp_path / "build-env", 1)
+    assert env.python(COUNT).stdout == "2\n"
+    assert env.command("inspect", "demo")["modules"][0]["kernels"]["k"]["param_count"] == 2
+
+
+def test_after_an_isolated_install_this_environments_package_counts(with_package_header, tmp_path):
+    shutil.rmtree(tmp_path / "build-env")
+    plain = Environment(tmp_path / "plain", with_package_header[1], with_backend=False)
+    assert plain.python(COUNT).stderr == ""
+    header_package(plain.site, 0)
+    assert plain.python(COUNT).stderr == ""
+    header_package(plain.site, 1)
+    assert f"{plain.site}/mylib/include/wide.h has changed" in plain.python(COUNT).stderr
+
+    env = Environment(tmp_path / "env", with_package_header[1])
+    newer = header_package(tmp_path / "newer", 1)
+    assert env.python(f"import sys; sys.path.append({str(newer)!r}); {COUNT}").stdout == "2\n"
+
+
+def test_a_package_behind_an_import_hook_is_watched(with_package_header, tmp_path):
+    """setuptools puts no folder on the path for an editable install of the flat layout."""
+    shutil.rmtree(tmp_path / "build-env")
+    sibling = header_package(tmp_path / "sibling", 1)
+    projects.write(sibling, {"pyproject.toml": '[project]\nname = "mylib"\nversion = "1"\n'})
+    code = "from setuptools import build_meta; build_meta.build_editable('dist')"
+    projects.python(code, cwd=sibling)
+    env = Environment(tmp_path / "env", with_package_header[1])
+    shutil.unpack_archive(next(sibling.glob("dist/*.whl")), env.site, "zip")
+    assert env.python(COUNT).stdout == "2\n"
+
+
+@pytest.mark.parametrize("name", ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"])
+def test_nvccs_flags_last_until_a_run_has_others(tmp_path, name):
+    project = projects.make(tmp_path / "p", {"k.cu": BY_MACRO})
+    env = Environment(tmp_path / "env", projects.build(project, "editable", env={name: "-DWIDE=1"}))
+    assert env.python(COUNT, env={name: "-DWIDE=0"}).stdout == "1\n"
+    projects.write(project, {"k.cu": f"{BY_MACRO}// a comment\n"})
+    code = f"""
+        import importlib, os
+        from demo import kernels
+        print(kernels.k.param_count)
+        del os.environ[{name!r}]
+        print(importlib.reload(kernels).k.param_count)
+    """
+    assert env.python(code, env={name: "-DWIDE=0"}).stdout == "1\n2\n"
+
+
+def test_a_runs_overrides_are_obeyed(project, tmp_path):
+    wheel = projects.build(project, "editable")
+    env = Environment(tmp_path / "env", wheel)
+    assert env.python(TARGET, env={"GPU_BUILD_TARGETS": "sm_80"}).stdout == "sm_80\n"
+
+    plain = Environment(tmp_path / "plain", wheel, with_backend=False)
+    same = {"TARGETS": "sm_90", "CUDA": "12", "TOOLCHAIN": "wheels", "LAUNCHER": ""}
+    unchanged = {f"GPU_BUILD_{name}": value for name, value in same.items()}
+    # Neither of these bears on a build with the pinned NVRTC.
+    unchanged |= {"CUDA_HOME": "/nowhere", "CUDAHOSTCXX": "none"}
+    assert plain.python(TARGET, env=unchanged).stderr == ""
+    for name, value in {"CUDA": "13", "TOOLCHAIN": "system", "LAUNCHER": "native"}.items():
+        warning = plain.python(TARGET, env={f"GPU_BUILD_{name}": value}).stderr
+        assert f"the variable GPU_BUILD_{name} has changed" in warning
+
+
+def test_a_rebuild_uses_the_host_compiler_of_the_install(tmp_path):
+    source = f"#include <cstdio>\n{BY_MACRO}"
+    project = projects.make(tmp_path / "p", {"k.cu": source}, module='compiler = "nvcc"')
+    projects.write(project, {"tools/g++": '#!/bin/sh\nexec g++ -DWIDE=1 "$@"\n'})
+    (project / "tools/g++").chmod(0o755)
+    wheel = projects.build(project, "editable", env={"CUDAHOSTCXX": project / "tools/g++"})
+    projects.write(project, {"k.cu": f"{source}// a comment\n"})
+    assert Environment(tmp_path / "env", wheel).python(COUNT).stdout == "2\n"
+
+
+def test_a_wheel_earlier_on_the_path_keeps_its_own_kernels(project, tmp_path):
+    add_module(project, "alone")  # which also puts the wheel's shim at the top level
+    released = projects.install(projects.build(project), tmp_path / "released")
+    projects.write(project, {"k.cu": TWO, "other.cu": TWO})
+    add_module(project, "demo.added")
+    env = Environment(tmp_path / "env", projects.build(project, "editable"))
+    code = """
+        import importlib.util, alone, demo.kernels, _gpu_demo
+        print(alone.k.param_count, demo.kernels.k.param_count, "released" in _gpu_demo.__file__)
+        print(importlib.util.find_spec("demo.added") is not None)
+    """
+    first = {"PYTHONPATH": released}
+    assert env.python(code, env=first).stdout == "1 1 True\nFalse\n"
+    (module,) = env.command("inspect", "demo.kernels", env=first)["modules"]
+    assert module["kernels"]["k"]["param_count"] == 1
+    last = f"import sys; sys.path.append({str(released)!r})\n{textwrap.dedent(code)}"
+    assert env.python(last).stdout == "2 2 False\nTrue\n"
+
+
+def test_another_checkout_does_not_get_the_installs_kernels(project, env, tmp_path):
+    other = shutil.copytree(project, tmp_path / "other")
+    done = env.python(COUNT, env={"PYTHONPATH": other / "src"}, check=False)
+    assert f"imported from {other}, and the editable install has the kernels of" in done.stderr

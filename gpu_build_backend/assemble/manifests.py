@@ -20,13 +20,11 @@ from gpu_build_backend.engine.tool import Done
 from gpu_build_backend.languages import table as languages
 from gpu_build_backend.model.binary import Binary
 from gpu_build_backend.model.errors import BuildError
+from gpu_build_backend.model.jit import JitOptions
 from gpu_build_backend.model.manifest import Kernel, Manifest
 from gpu_build_backend.model.options import Options
 from gpu_build_backend.vendors.table import GPU_VENDORS, VENDORS
 from gpu_build_backend.version import VERSION
-
-# Only what shapes the code from bitcode or PTX on, which leaves out every path.
-_JIT_OPTIONS = ("opt_level", "fast_math", "lineinfo", "debug", "ptxas_flags")
 
 
 def of_module(name: str, options: Options, done: list[Done]) -> tuple[Manifest, list[Output]]:
@@ -61,11 +59,16 @@ def of_module(name: str, options: Options, done: list[Done]) -> tuple[Manifest, 
 
 
 def _jit_options(options: Options, done: list[Done]) -> str:
-    selected = options.select(_JIT_OPTIONS)
     # A route may have added to the module's own, and a manifest has one list for all its images.
     of_jobs = [each.job.options.get("ptxas_flags", ()) for each in done]
-    selected["ptxas_flags"] = max([options.ptxas_flags, *of_jobs], key=len)
-    return msgspec.json.encode(selected).decode()
+    recorded = JitOptions(
+        opt_level=options.opt_level,
+        fast_math=options.fast_math,
+        lineinfo=options.lineinfo,
+        debug=options.debug,
+        ptxas_flags=max([options.ptxas_flags, *of_jobs], key=len),
+    )
+    return msgspec.json.encode(recorded).decode()
 
 
 def of_one_image(name: str, data: bytes, binary: Binary) -> Manifest:

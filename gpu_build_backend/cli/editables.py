@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from gpu_build_backend import shim, watched
 from gpu_build_backend.config import load
 from gpu_build_backend.dist.editable import FOLDER_PREFIX, STATE
@@ -44,9 +46,11 @@ class Install:
 
     def rebuilt(self, name: str) -> list[Built] | None:
         """Gives None where a compiler is missing."""
+        state = self.state | {"search_path": shim.search_path(self.state)}
+        request = msgspec.convert(state, watched.Request)
         try:
             with contextlib.redirect_stderr(io.StringIO()):  # the command's report stands alone
-                modules = watched.build_again(self.state).kernels.modules
+                modules = watched.build_again(request).kernels.modules
         except MissingCompiler:
             return None
         except BuildError as error:
@@ -64,18 +68,25 @@ class Install:
 
 
 def providing(name: str) -> Install | None:
-    return next((install for install in _installs() if install.has(name)), None)
+    """Return the install that has this name, unless a wheel of its project is earlier on the path."""
+    for position, entry in enumerate(sys.path):
+        for install in _installs_in(entry):
+            if install.has(name):
+                distribution = install.state["distribution"]
+                earlier = sys.path[:position]
+                is_shadowed = any(shim.has_wheel(each, distribution, name) for each in earlier)
+                return None if is_shadowed else install
+    return None
 
 
-def _installs() -> Iterator[Install]:
-    for entry in sys.path:
-        for path in sorted(Path(entry).glob(f"{FOLDER_PREFIX}*/{STATE}")):
-            try:
-                state = json.loads(path.read_bytes())
-                changed = shim.first_change(state)
-            except (ValueError, LookupError, TypeError, AttributeError):
-                raise BuildError(f"{path} is damaged. Install that project again.") from None
-            yield Install(path.parent, state, changed)
+def _installs_in(entry: str) -> Iterator[Install]:
+    for path in sorted(Path(entry).glob(f"{FOLDER_PREFIX}*/{STATE}")):
+        try:
+            state = json.loads(path.read_bytes())
+            changed = shim.first_change(state)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise BuildError(f"{path} is damaged. Install that project again.") from None
+        yield Install(path.parent, state, changed)
 
 
 def _is_within(module: str, name: str) -> bool:

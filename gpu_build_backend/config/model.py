@@ -70,6 +70,7 @@ class Run:
     targets_overridden: bool = False
     keep_intermediates: Path | None = None
     verbose: bool = False
+    search_path: tuple[str, ...] = ()  # for the packages of include-dirs, before sys.path
 
 
 def keys(model: type) -> dict[str, Any]:

@@ -32,6 +32,10 @@ def for_inner_backend(settings: Settings) -> dict[str, Any] | None:
     return {key: value for key, value in settings.items() if not key.startswith(PREFIXES)}
 
 
+def variable_of(name: str) -> str:
+    return "GPU_BUILD_" + name.upper().replace("-", "_")
+
+
 def collect(settings: Settings) -> dict[str, str]:
     found = {}
     for key, value in (settings or {}).items():
@@ -45,7 +49,7 @@ def collect(settings: Settings) -> dict[str, str]:
             values = value if isinstance(value, list) else [value]
             found[name] = " ".join(values) if name == "targets" else str(values[-1])
     for name in NAMES:
-        if value := os.environ.get("GPU_BUILD_" + name.upper().replace("-", "_"), "").strip():
+        if value := os.environ.get(variable_of(name), "").strip():
             found[name] = value
     return found
 

@@ -21,6 +21,7 @@ class Needs:
     programs: tuple[Path, ...] = ()  # installed ones, known by their --version
     files: tuple[Path, ...] = ()  # installed ones, known by their contents
     unset: tuple[str, ...] = ()  # variables that would change its output behind the cache's back
+    chosen_by: tuple[str, ...] = ()  # the variables that say where its programs and files are
 
     def __add__(self, other: Needs) -> Needs:
         return Needs(
@@ -29,6 +30,7 @@ class Needs:
             programs=self.programs + other.programs,
             files=self.files + other.files,
             unset=self.unset + other.unset,
+            chosen_by=self.chosen_by + other.chosen_by,
         )
 
 

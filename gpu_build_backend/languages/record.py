@@ -95,6 +95,7 @@ class Language:
 
     # Adds the settings that come from files and from the environment, for every module.
     configure: Callable[[ProjectFiles, Options], Options] = _same_options
+    variables: tuple[str, ...] = ()  # those of the environment that `configure` reads
     # A source with every file that its compiler may read. It runs no compiler.
     reach: Callable[[ProjectFiles, str, Options], Reach]
     # Sees its sources of one module together, even if there are none, and may add to their text.

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import importlib.metadata
 import os
 import posixpath
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from gpu_build_backend import shim
+from gpu_build_backend.config.kinds import IncludeDir
 from gpu_build_backend.config.model import Module
 from gpu_build_backend.languages.tree import FOREIGN, Tree
 from gpu_build_backend.model.errors import BuildError
@@ -18,10 +20,10 @@ from gpu_build_backend.model.errors import BuildError
 class Folder:
     name: str  # the same on every machine
     path: Path
-    of_package: bool
+    entry: IncludeDir | None = None  # for another package's folder
 
 
-def find(tree: Tree, module: Module, packages: bool) -> list[Folder]:
+def find(tree: Tree, module: Module, packages: bool, search_path: Sequence[str]) -> list[Folder]:
     """Without `packages`, other packages' folders are left out and need not be installed."""
     folders = []
     for index, entry in enumerate(module.include_dirs):
@@ -30,7 +32,8 @@ def find(tree: Tree, module: Module, packages: bool) -> list[Folder]:
             folders.append(_by_path(tree, module.name, entry.path, foreign))
         elif packages:
             name = posixpath.normpath(f"{foreign}/{entry.path.strip('/')}")
-            folders.append(Folder(name, _in_package(entry.package, entry.path), of_package=True))
+            path = _in_package(entry.package, entry.path, [*search_path, *sys.path])
+            folders.append(Folder(name, path, entry))
     return folders
 
 
@@ -44,23 +47,16 @@ def _by_path(tree: Tree, module: str, written: str, foreign: str) -> Folder:
     name = tree.name_of(written)
     if os.path.isabs(name):
         name = f"{foreign}/{path.name.replace('..', '_')}"
-    return Folder(name, path, of_package=False)
+    return Folder(name, path)
 
 
-def _in_package(package: str, inside: str) -> Path:
-    """`package` is an import name or a distribution's name. Nothing is imported."""
-    bases = [Path(entry, *package.split(".")) for entry in sys.path if entry]
-    for distribution in importlib.metadata.distributions(name=package):
-        tops = dict.fromkeys(file.parts[0] for file in distribution.files or ())
-        bases += [Path(str(distribution.locate_file(top))) for top in ("", *tops) if top != ".."]
-    present = [base for base in bases if os.path.isdir(base)]
-    for base in present:
-        if os.path.isdir(base / inside):
-            return base / inside
-    if present:
+def _in_package(package: str, inside: str, search_path: Sequence[str]) -> Path:
+    folder = shim.find_package_folder(package, inside, search_path)
+    if folder is None:
         raise BuildError(
-            f"include-dirs: package {package} ({present[0]}) has no folder {inside!r}."
+            f"include-dirs: package {package} is not installed. Add it to build-system.requires. "
+            "For a build without isolation, or an editable install's rebuild, install it here."
         )
-    raise BuildError(
-        f"include-dirs: package {package} is not installed. Add it to build-system.requires."
-    )
+    if not os.path.isdir(folder):
+        raise BuildError(f"include-dirs: package {package} has no folder {inside!r} ({folder}).")
+    return Path(folder)

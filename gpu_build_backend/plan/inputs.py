@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from gpu_build_backend.config.kinds import Source
+from gpu_build_backend.config.kinds import IncludeDir, Source
 from gpu_build_backend.config.model import Module, Project
 from gpu_build_backend.languages import table as languages
 from gpu_build_backend.languages.files import ProjectFiles, Reach
@@ -35,12 +35,12 @@ class Inputs:
     options: Options
     sources: list[SourceFile]
     files: ProjectFiles
-    package_folders: list[Path]
+    package_folders: dict[IncludeDir, Path]
 
 
 def gather(project: Project, module: Module, packages: bool = True) -> Inputs:
     files = ProjectFiles(project.root)
-    folders = include_dirs.find(files.tree, module, packages)
+    folders = include_dirs.find(files.tree, module, packages, project.run.search_path)
     for folder in folders:
         if folder.name.startswith(FOREIGN):
             files.tree.mount(folder.name, folder.path)
@@ -53,7 +53,9 @@ def gather(project: Project, module: Module, packages: bool = True) -> Inputs:
         language, file_type = languages.of_source(name)
         reach = language.reach(files, name, options)
         sources.append(SourceFile(name, language, file_type, entry.targets, reach, entry.compiler))
-    return Inputs(options, sources, files, [each.path for each in folders if each.of_package])
+    return Inputs(
+        options, sources, files, {each.entry: each.path for each in folders if each.entry}
+    )
 
 
 def _options(project: Project, module: Module, folders: tuple[str, ...]) -> Options:

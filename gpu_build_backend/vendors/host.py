@@ -10,6 +10,7 @@ from gpu_build_backend.engine import packages, programs
 ZIG = packages.pinned("ziglang", "0.17.1", "ziglang")  # clang and lld, with libc++ and musl
 # The variables through which the environment changes what gcc and clang compile.
 COMPILER_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS")
+COMPILER_NAMED_BY = ("NVCC_CCBIN", "CUDAHOSTCXX")
 
 
 def zig(tool: str) -> list[str | Path]:
@@ -19,6 +20,6 @@ def zig(tool: str) -> list[str | Path]:
 
 @functools.cache
 def compiler() -> Path:
-    named = programs.named_by("NVCC_CCBIN", "CUDAHOSTCXX")
+    named = programs.named_by(*COMPILER_NAMED_BY)
     cure = "nvcc needs one even for device code. Install g++"
     return programs.first("A C++ compiler", [*named, "g++", "clang++"], cure)

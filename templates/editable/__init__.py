@@ -26,6 +26,20 @@ class Install:
         self.shim = shim
         self.hosts = hosts  # top-level names whose extensions may hold copies of the images
         self.tops = {name.partition(".")[0] for name in modules}
+        self._wheel_won: bool | None = None  # at the last import of one of the modules
+
+    def yields(self, name: str) -> bool:
+        """Return whether this name is left to a wheel of the project that Python finds first."""
+        # A module imports its shim by name, and needs the one that it was built with.
+        if name == self.shim and self._wheel_won is not None:
+            return self._wheel_won
+        from .packages import OWN_PREFIX
+        from .shadows import leads_to_a_wheel
+
+        wheel_wins = leads_to_a_wheel(name, distribution=__name__.removeprefix(OWN_PREFIX))
+        if name in self.modules:
+            self._wheel_won = wheel_wins
+        return wheel_wins
 
     def has_parent(self, name: str) -> bool:
         return any(module.startswith(f"{name}.") for module in self.modules)
@@ -58,16 +72,17 @@ class Finder:
         top = name.partition(".")[0]
         if top in install.tops and name not in install.modules:
             install.look_for_added(name)
-        if name in install.modules or name == install.shim:
+        is_generated = name in install.modules or name == install.shim
+        if not (is_generated or top in install.hosts) or install.yields(name):
+            return None
+        if is_generated:
             from .builds import find_shim, find_spec
 
             return find_shim(name) if name == install.shim else find_spec(name)
-        if top in install.hosts:
-            from .extensions import find_through
+        from .extensions import find_through
 
-            others = [finder for finder in sys.meta_path if finder is not self]
-            return find_through(others, name, path, target)
-        return None
+        others = [finder for finder in sys.meta_path if finder is not self]
+        return find_through(others, name, path, target)
 
 
 class LastFinder(Finder):
@@ -77,11 +92,11 @@ class LastFinder(Finder):
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         self.install.look_for_added(name)
-        if name in self.install.modules:
+        if name in self.install.modules and not self.install.yields(name):
             from .builds import find_spec
 
             return find_spec(name)
-        if self.install.has_parent(name):
+        if self.install.has_parent(name) and not self.install.yields(name):
             from importlib.machinery import ModuleSpec
 
             return ModuleSpec(name, None, is_package=True)
@@ -89,7 +104,9 @@ class LastFinder(Finder):
 
 
 def start(root: str, modules: list[str], shim: str, hosts: list[str]) -> None:
-    install = Install(root, modules, shim, hosts)
-    # A .pth file may run twice.
+    # A .pth file may run twice, and so may that of another install later on the path. These files
+    # are those of the first.
+    earlier = [finder.install for finder in sys.meta_path if isinstance(finder, Finder)]
+    install = earlier[0] if earlier else Install(root, modules, shim, hosts)
     others = [finder for finder in sys.meta_path if not isinstance(finder, Finder)]
     sys.meta_path[:] = [Finder(install), *others, LastFinder(install)]

@@ -12,7 +12,8 @@ from _thread import RLock
 from importlib import util
 from importlib.machinery import ModuleSpec
 
-from .changes import State, first_change
+from .changes import State, environment, first_change, search_path
+from .shadows import other_checkout
 
 HERE = os.path.dirname(__file__)
 NO_COMPILER = 3  # the exit status of a rebuild that lacks its compilers
@@ -25,6 +26,7 @@ class Build:
         self.folder = folder
         with open(os.path.join(folder, "state.json")) as file:
             self.state: State = json.load(file)
+        self.environment = environment(self.state)
 
     def spec(self, name: str) -> ModuleSpec | None:
         path = os.path.join(self.folder, "files", *name.split("."), "__init__.py")
@@ -56,6 +58,12 @@ def last_or_current() -> Build:
 
 
 def find_spec(name: str) -> ModuleSpec | None:
+    root = Build(HERE).state["root"]
+    if checkout := other_checkout(name, root):
+        raise ImportError(
+            f"the package of {name} was imported from {checkout}, and the editable install has the "
+            f"kernels of {root}. Run pip install -e in the checkout that you mean."
+        )
     build = current()
     spec = build.spec(name)
     if spec is None and first_change(build.state):
@@ -82,12 +90,14 @@ def find_shim(name: str) -> ModuleSpec | None:
 def _up_to_date() -> Build:
     global _rebuilt
     installed = Build(HERE)
-    if first_change(installed.state) is None:
-        return installed
-    newest = _rebuilt or installed
-    changed = first_change(newest.state)
+    changed = first_change(installed.state)
     if changed is None:
-        return newest
+        return installed
+    # A variable that has been removed since the rebuild goes back to its value from the install.
+    if _rebuilt and _rebuilt.environment == environment(_rebuilt.state):
+        changed = first_change(_rebuilt.state)
+        if changed is None:
+            return _rebuilt
     if made := _rebuild(installed.state, changed):
         _rebuilt = made
         return made
@@ -97,7 +107,7 @@ def _up_to_date() -> Build:
         RuntimeWarning,
         stacklevel=1,
     )
-    return newest
+    return _rebuilt or installed
 
 
 def _rebuild(state: State, changed: str) -> Build | None:
@@ -108,7 +118,7 @@ def _rebuild(state: State, changed: str) -> Build | None:
         return None
     # -P, or a file in the current folder could take the place of a module that the backend needs.
     command = [sys.executable, "-P", "-m", "gpu_build_backend.cli.rebuild", "refresh"]
-    request = json.dumps(state)
+    request = json.dumps(state | {"search_path": search_path(state)})
     done = subprocess.run(command, input=request, capture_output=True, text=True, errors="replace")
     if done.returncode == NO_COMPILER:
         return None

@@ -25,6 +25,7 @@ CPP = Language(
     file_types=(FileType(common.CUDA_SUFFIX), FileType(common.HIP_SUFFIX, only_for=(AMD.name,))),
     header_suffixes=headers.SUFFIXES,
     configure=cuda_flags.configure,
+    variables=(cuda_flags.PREPENDED, cuda_flags.APPENDED),
     reach=headers.reach,
     prepare=prepare.prepare,
     links=True,

@@ -76,7 +76,8 @@ def packages(options: Options) -> Needs:
 
 
 def _needs(options: Options) -> Needs:
-    return Needs(programs=(_host_compiler(options),)) + packages(options)
+    compiler = Needs(programs=(_host_compiler(options),), chosen_by=host.COMPILER_NAMED_BY)
+    return compiler + packages(options)
 
 
 TOOL = Tool("nvcc", build, common.OPTIONS | ptxas.OPTIONS | {"cuda_flags"}, _needs)

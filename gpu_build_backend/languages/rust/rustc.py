@@ -56,7 +56,8 @@ def build(space: Workspace) -> Result:
 
 
 def _needs(vendor: str, options: Options) -> Needs:
-    return Needs(programs=(toolchain.rustc(),)) + llvm.NEEDS + BACK_ENDS[vendor].needs(options)
+    rust = Needs(programs=(toolchain.rustc(),), chosen_by=toolchain.CHOSEN_BY)
+    return rust + llvm.NEEDS + BACK_ENDS[vendor].needs(options)
 
 
 def tool(vendor: str) -> Tool:

@@ -10,6 +10,7 @@ from gpu_build_backend.engine import programs
 from gpu_build_backend.languages.llvm_ir import llvm
 from gpu_build_backend.model.errors import BuildError
 
+CHOSEN_BY = ("RUSTC", "RUST_SRC_PATH", "RUSTUP_TOOLCHAIN")  # rustup reads the last
 _OLDEST = (1, 95)
 _INSTALL = (
     "Run: rustup toolchain install 1.95 --component rust-src, and build with RUSTUP_TOOLCHAIN=1.95."

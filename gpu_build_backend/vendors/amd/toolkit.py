@@ -24,6 +24,8 @@ DEVICE_LIBRARIES = packages.pinned("triton", "3.9.0", "triton/backends/amd/lib")
 _LIBRARY_FILES = packages.Extract("amd-libraries", (DEVICE_LIBRARIES,))
 _HEADER_FILE = packages.Extract("hip-header", (HIP_HEADER,))
 _HEADER_NAME = "hiprtc_runtime.h"
+_ROOTS = ("ROCM_PATH", "HIP_PATH", "CONDA_PREFIX")
+_LIBRARY_PATH = "HIP_DEVICE_LIB_PATH"
 # Where that package has wheels.
 HIP_HEADER_MARKER = "platform_machine == 'x86_64' and python_version < '3.15'"
 
@@ -34,6 +36,7 @@ def needs(options: Options) -> Needs:
             programs=(system_clang(),),
             files=(system_device_libraries() / "ocml.bc",),
             unset=host.COMPILER_VARIABLES,
+            chosen_by=(*_ROOTS, _LIBRARY_PATH),
         )
     return Needs(packages=(host.ZIG,), extracts=(_LIBRARY_FILES,), unset=host.COMPILER_VARIABLES)
 
@@ -99,7 +102,7 @@ def present_toolchain(target: Target) -> dict[str, str]:
 
 
 def _rocm_roots() -> list[Path]:
-    return [*programs.folders_in("ROCM_PATH", "HIP_PATH", "CONDA_PREFIX"), Path("/opt/rocm")]
+    return [*programs.folders_in(*_ROOTS), Path("/opt/rocm")]
 
 
 @functools.cache
@@ -116,7 +119,7 @@ def system_lld() -> Path:
 
 
 def system_device_libraries() -> Path:
-    folders = programs.folders_in("HIP_DEVICE_LIB_PATH")
+    folders = programs.folders_in(_LIBRARY_PATH)
     for root in _rocm_roots():
         folders += [root / "amdgcn/bitcode", root / "lib/amdgcn/bitcode"]
     cure = f"Install rocm-device-libs and set ROCM_PATH, {OR_WHEELS}"

@@ -19,6 +19,7 @@ from gpu_build_backend.vendors import host
 from gpu_build_backend.vendors.nvidia import targets
 
 OPTIONS = frozenset({"system", "cuda"})
+_HOMES = ("CUDA_HOME", "CUDA_PATH")
 _VARIABLES = (
     *host.COMPILER_VARIABLES,
     # Planning has read these two, and the job's options hold their flags.
@@ -70,7 +71,7 @@ NEWEST_PTX_OF_CUDA_12 = "8.8"
 def needs(options: Options, *parts: str) -> Needs:
     """For ptxas and libdevice, which come with nvcc, and for these other parts of the toolkit."""
     if options.system:
-        return Needs(programs=(system_nvcc(),), unset=_VARIABLES)
+        return Needs(programs=(system_nvcc(),), unset=_VARIABLES, chosen_by=_HOMES)
     release = CUDA[options.cuda]
     return Needs(packages=tuple(release[part] for part in ("nvcc", *parts)), unset=_VARIABLES)
 
@@ -109,7 +110,7 @@ def present_toolchain(target: Target) -> dict[str, str]:
 
 @functools.cache
 def system_nvcc() -> Path:
-    homes = [home / "bin/nvcc" for home in programs.folders_in("CUDA_HOME", "CUDA_PATH")]
+    homes = [home / "bin/nvcc" for home in programs.folders_in(*_HOMES)]
     places: list[Path | str] = [*homes, "nvcc", Path("/usr/local/cuda/bin/nvcc")]
     cure = f"Install the CUDA toolkit and set CUDA_HOME, {OR_WHEELS}"
     return programs.first("nvcc", places, cure)
