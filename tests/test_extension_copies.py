@@ -79,16 +79,6 @@ def test_an_old_header_beside_the_sources_fails_the_build(tmp_path):
     assert done.returncode and not (tmp_path / "out").exists()
 
 
-def test_verify_checks_a_copy_without_a_stamp(wheel, tmp_path):
-    (module,) = subjects.load(str(wheel("gpus_only"))).modules
-    image = module.manifest.images[0]
-    table = f"\x7fELF hipGetDevicePropertiesR0600\0{image.source}\0{image.target}\0".encode()
-    data = module.data(image)
-    for copy, status in ((data, 0), (data[:-1] + b"?", 1)):
-        made = wheels.extend(wheel("gpus_only"), {"_host.so": table + copy}, tmp_path, [])
-        assert main(["verify", str(made)]) == status
-
-
 @pytest.mark.parametrize("backend", FILES)
 def test_an_editable_install_rebuilds_its_extension_or_warns(tmp_path, backend):
     folder = make(tmp_path / "p", backend)

@@ -137,7 +137,7 @@ def test_other_wheels_arrays_wait_for_nothing(site, launcher, tmp_path):
         driver = fake.install("nvidia", "sm_90")
         from {launcher} import kernels
         from gpus_only import kernels as new
-        from format_1 import kernels as old
+        from format_2 import kernels as old
         for maker in (new, old):
             x = maker.gpu.empty(4, "float32")
             print(*(launches.path_taken(kernels.saxpy[1, 1], 4, 0.5, x, x) for _ in range(3)))
@@ -148,7 +148,7 @@ def test_other_wheels_arrays_wait_for_nothing(site, launcher, tmp_path):
                     print("refused")
         print(driver.count("CtxSynchronize"))
     """
-    stored = projects.install(TESTS / "stored/format_1-1.0-py3-none-any.whl", tmp_path)
+    stored = projects.install(TESTS / "stored/format_2-1.0-py3-none-any.whl", tmp_path)
     done = projects.python(code, site(launcher), site("gpus_only"), stored, TESTS)
     fast = launcher.removeprefix("by_")
     assert done.stdout.split() == [

@@ -52,6 +52,22 @@ def test_the_backend_reads_it_whole(stored):
     assert module.manifest.globals["k.cu"]["gains"].shape == [2]
 
 
+def test_a_new_wheel_takes_its_arrays(stored, tmp_path, site):
+    code = f"""
+        from support import fake
+        driver = fake.install("nvidia", "sm_90")
+        from {stored.name.partition("-")[0]} import kernels as old
+        from gpus_only import kernels as new
+        driver.sizes = [4, 4, 8, 8]
+        array = old.gpu.empty(4, "float32")
+        new.saxpy[1, 1](4, 0.5, array, array)
+        print(array.address, driver.launches[-1].args[2].hex())
+    """
+    folders = (projects.install(stored, tmp_path), site("gpus_only"), STORED.parent)
+    address, sent = projects.python(code, *folders).stdout.split()
+    assert sent == struct.pack("Q", int(address)).hex()
+
+
 def test_it_launches_beside_a_new_wheel(stored, tmp_path, site):
     code = f"""
         from support import fake

@@ -6,19 +6,17 @@ from typing import Any
 from .. import arrays
 from ..drivers.devices import Devices
 
-# The attributes that are read, as this shim names them and as that of release 0.1.0 does.
-NAMES = ("device", "writable", "record_dtype")
-NAMES_IN_0_1 = ("_device", "_writable", "_numpy_dtype")
+NAMES = ("device", "writable", "record_dtype")  # the attributes that are read
 
 
 class Adapter(arrays.Adapter):
     def takes(self, value: object) -> bool:
         kind = type(value)
-        return kind.__name__ in ("DeviceArray", "Variable") and "_gpu_" in kind.__module__
+        is_of_a_shim = kind.__name__ in ("DeviceArray", "Variable") and "_gpu_" in kind.__module__
+        return is_of_a_shim and all(hasattr(value, name) for name in NAMES)
 
     def read(self, value: Any, devices: Devices, stream_for: arrays.StreamFor) -> arrays.View:
-        names = NAMES if hasattr(value, NAMES[0]) else NAMES_IN_0_1
-        answers = {name: getattr(value, name) for name in names}
+        answers = {name: getattr(value, name) for name in NAMES}
         theirs, writable, record_dtype = answers.values()
         device = devices.pick(theirs.index, theirs.driver.vendor)
         view = arrays.View(value.address, value.nbytes, value.dtype, device)
