@@ -5,7 +5,7 @@ from support.wheels import own_cpu
 
 NEWER = """
 __global__ void always(int* o) { *o = 1; }
-#if __CUDA_ARCH__ >= 800
+#if __CUDA_ARCH__ > 800
 static_assert(__CUDA_ARCH__ == 860);
 __global__ void newer(int* o) { *o = 2; }
 #endif
@@ -32,3 +32,22 @@ def test_a_narrowed_source_gets_no_warning(compiled, capfd, module):
 def test_an_error_in_a_branch_for_old_gpus_names_the_key(refused):
     source = f"#if __CUDA_ARCH__ < 800\n#error too old\n#endif\n{NEWER}"
     assert "assume-sm = 80" in refused({"k.cu": source}, targets="gfx942")
+
+
+@pytest.mark.parametrize(
+    ("declared", "built", "expected"),
+    [
+        ("sm_90 gfx942", "gfx942", 800),
+        ("nvidia amd", "gfx942", 750),
+        ("sm_70 compute_90", "gfx942", 700),
+        ("gfx942", "gfx942", 750),
+        ("native", "sm_86 gfx942", 800),
+        ("sm_90", own_cpu(), 800),
+    ],
+)
+def test_the_default_follows_the_oldest_declared_gpu(compiled, declared, built, expected):
+    table = 'kernels.always.constants = { arch = "__CUDA_ARCH__", listed = "__CUDA_ARCH_LIST__" }'
+    files = {"k.cu": "__global__ void always(int* o) { *o = 1; }"}
+    module = compiled(files, table, targets=declared, settings={"gpu-build.targets": built})
+    image = module.images[built.split()[-1]]
+    assert image.kernels["always"].constants == {"arch": expected, "listed": expected}

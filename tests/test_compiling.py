@@ -108,7 +108,8 @@ def test_one_kernel_from_a_source_for_each_vendor(compiled):
 
 
 @pytest.mark.parametrize(
-    ("condition", "targets"), [("__CUDA_ARCH__ >= 900", "sm_80 sm_90"), ("defined(__HIP__)", BOTH)]
+    ("condition", "targets"),
+    [("__CUDA_ARCH__ >= 900", "sm_80 sm_90"), ("defined(GPU_BUILD_TARGET_AMD)", BOTH)],
 )
 @pytest.mark.parametrize("declarator", ["T value", "T* value", "S value"])
 def test_a_signature_that_differs_between_targets(refused, condition, targets, declarator):

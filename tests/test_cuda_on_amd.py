@@ -8,7 +8,6 @@ from support.projects import KERNELS, SAXPY
 
 from gpu_build_backend import pipeline
 from gpu_build_backend.config import load
-from gpu_build_backend.languages.cpp import hip_in_cuda
 from gpu_build_backend.model.options import Options
 from gpu_build_backend.vendors.amd import toolkit
 
@@ -171,7 +170,7 @@ def test_casts_and_shifts_clamp_cheaply_at_run_time(assembly):
 
 def test_halves_have_hips_members_too(stored):
     preamble = """
-        #include <cuda_bf16.h>
+        #include <hip/hip_bf16.h>
         #include <type_traits>
         static_assert(!std::is_convertible<__nv_bfloat16, __nv_bfloat162>::value, "");
         static_assert(!std::is_convertible<float, __half2>::value, "");
@@ -209,7 +208,6 @@ def test_halves_have_hips_members_too(stored):
         ({"k.cu": "// not <hip/hip_runtime.h>\nfloat hipAngle;" + SAXPY}, False),
         ({"k.cu": "#ifdef __HIP__\n#define NAP __builtin_amdgcn_s_sleep(1)\n#endif\n"}, False),
         ({"k.cu": "#define HIP_CHECK(x) x\nbool b = std::isnormal(1.f);" + SAXPY}, False),
-        ({"k.cu": "__device__ auto now() { return wall_clock64(); }" + SAXPY}, True),
         ({"k.ll": KERNELS / "portable.ll"}, False),
         ({"k.cu": HIP_HEADER + SAXPY}, True),
         ({"k.cu": '#include "a.h"\n' + SAXPY, "a.h": HIP_HEADER}, True),
@@ -224,8 +222,9 @@ def test_only_a_source_that_uses_hip_asks_for_its_header(tmp_path, monkeypatch, 
     assert ("rocm-llvm-python" in packages) == needed
 
 
-def test_a_name_of_hip_needs_no_other_sign_of_hip(assembly):
+def test_a_hip_header_brings_hips_names(assembly):
     source = """
+        #include <hip/hip_runtime.h>
         __global__ void now(long long* out) { out[hipThreadIdx_x] = wall_clock64(); }
         __global__ void halves(float* p, __half2 a) { *p = amd_mixed_dot(a, a, *p, false); }
         __global__ void bytes(int* p, char4 a) { *p = amd_mixed_dot(a, a, *p, true); }
@@ -233,16 +232,6 @@ def test_a_name_of_hip_needs_no_other_sign_of_hip(assembly):
     kernels = assembly(source, "gfx942")
     assert "s_memrealtime" in kernels["now"]
     assert "v_dot2" in kernels["halves"] and "v_dot4" in kernels["bytes"]
-
-
-def test_each_public_name_in_amds_header_asks_for_it():
-    header = (toolkit.HIP_HEADER.locate() / "hiprtc_runtime.h").read_bytes()
-    functions = re.findall(rb"\b((?:make_)?hip[A-Z]\w+|amd_mixed\w+|wall_\w+)\(", header)
-    constants = re.findall(rb"(?m)^#define (HIP(?:RT)?_\w+) +\(?(?:-?\d+\.|__\w+_as_)", header)
-    assert len(functions) > 20 and len(constants) > 50
-    options = Options()
-    names = {*functions, *constants}
-    assert {name for name in names if not hip_in_cuda.uses_hip({"k.cu": name}, options)} == set()
 
 
 @pytest.mark.parametrize(
@@ -269,21 +258,67 @@ def test_cudas_names_keep_their_meaning_beside_a_hip_header(compiled, project):
     assert list(compiled({"k.cu": source}, project=project, targets="gfx942").kernels) == ["k"]
 
 
-@pytest.mark.parametrize(
-    "expression",
-    [
-        "__builtin_amdgcn_readfirstlane(*out) + __hip_atomic_load(out, 0, __HIP_MEMORY_SCOPE_AGENT)",
-        "__ockl_wfany_i32(*out) + __ocml_exp_f32(*out) + expf(*out) + __bitextract_u32(*out, 1, 2)",
-        "wall_clock64() + __half2int_rn(__float2half(*out))",
-    ],
-)
-def test_a_branch_for_hip_needs_no_header(compiled, expression):
-    source = f"""
-        #if defined(__HIP__) && defined(__HIP_PLATFORM_AMD__)
-        __global__ void k(int* out) {{ *out = {expression}; }}
+def test_a_branch_for_amd_has_clangs_builtins(compiled):
+    source = """
+        #ifdef GPU_BUILD_TARGET_AMD
+        __global__ void k(int* out) {
+          *out = __builtin_amdgcn_readfirstlane(*out) + __hip_atomic_load(out, 0, __HIP_MEMORY_SCOPE_AGENT);
+        }
         #endif
     """
     assert list(compiled({"k.cu": source}, targets="gfx942").kernels) == ["k"]
+
+
+@pytest.mark.parametrize("header", ["", HIP_HEADER])
+@pytest.mark.parametrize("target", ["gfx942", "gfx11-generic"])
+def test_a_cuda_source_sees_no_macro_that_names_amd(compiled, target, header):
+    """Each would send it into a branch for ROCm, with warps of 64."""
+    clang = [*toolkit.clang(Options()), "-x", "hip", "--cuda-device-only", "-nogpuinc", "-nogpulib"]
+    clang += [f"--offload-arch={target}", "-mcode-object-version=6", "-dM", "-E", "-"]
+    predefined = projects.run(*clang, input="").stdout
+    names = re.findall(r"#define (__(?:HIP(?!_MEMORY_SCOPE)|AMD|GFX|gfx)\w*)", predefined)
+    assert {"__HIP__", "__HIPCC__", "__AMDGCN__"} <= set(names)
+    names += ["__HIP_PLATFORM_AMD__", "__HIPCC_RTC__", "__AMDGCN_WAVEFRONT_SIZE"]
+    checks = "".join(f"#ifdef {name}\n#error {name}\n#endif\n" for name in names)
+    assert compiled({"k.cu": header + checks + SAXPY}, targets=target).kernels
+
+
+def test_only_the_prelude_tests_the_hidden_macros():
+    """A header that the source includes itself is read after they are hidden."""
+    include = projects.ROOT / "templates/include"
+    testing = {
+        path.relative_to(include).as_posix()
+        for path in include.rglob("*.h")
+        if re.search(r"\b__(GFX\d|gfx\d|AMDG)", path.read_text())
+    }
+    assert testing <= {"amd/primitives.h", "amd/hip_extras.h"}
+
+
+def test_a_branch_for_rocm_is_not_taken(compiled):
+    source = """
+        #ifdef __HIPCC__
+        #include <hip/hip_runtime.h>
+        #include <hipblas/hipblas.h>
+        #else
+        __device__ long long wall_clock64() { return clock64(); }
+        #endif
+        __global__ void count(long long* out) { *out = __shfl_down(*out, 1) + wall_clock64(); }
+    """
+    assert list(compiled({"k.cu": source}, targets="gfx942").kernels) == ["count"]
+
+
+def test_the_settings_may_still_define_a_hidden_macro(compiled):
+    source = f"#ifdef __HIP_PLATFORM_AMD__\n{SAXPY}\n#endif\n"
+    assert compiled(
+        {"k.cu": source}, 'hip-flags = "-D__HIP_PLATFORM_AMD__"', targets="gfx942"
+    ).kernels
+
+
+@pytest.mark.parametrize("use", ["wall_clock64()", "__floats2half2_rn(1, 2).data.x"])
+def test_hips_names_need_a_hip_header(compiled, refused, use):
+    source = f"#include <cuda_fp16.h>\n__global__ void k(float* out) {{ *out = {use}; }}"
+    assert "error:" in refused({"k.cu": source}, targets="gfx942")
+    assert compiled({"k.cu": HIP_HEADER + source}, targets="gfx942").kernels
 
 
 def test_a_hip_source_has_bfloat16_and_links_with_cuda(compiled):
@@ -294,12 +329,6 @@ def test_a_hip_source_has_bfloat16_and_links_with_cuda(compiled):
         "__global__ void k(float* p) { assert(p); *p = turn(*p); }",
     }
     assert list(compiled(files, "link = true", targets="gfx942").kernels) == ["k"]
-
-
-def test_half_needs_no_header_on_amd(compiled):
-    source = "__global__ void twice(__half* out) { *out = __hadd(*out, *out); }"
-    (param,) = compiled({"k.cu": source}, targets="gfx942").kernels["twice"].params
-    assert param.layout.dtypes == ["float16"]
 
 
 @pytest.mark.parametrize("module", ["", "debug = true"])

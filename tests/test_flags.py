@@ -65,9 +65,17 @@ def test_the_variables_come_before_and_after_the_key(compiled, refused, monkeypa
     assert build(listed("-maxrregcount=40")) == 40
     monkeypatch.setenv("NVCC_APPEND_FLAGS", "-maxrregcount=48")
     assert build(listed("-maxrregcount=40")) == 48
-    monkeypatch.setenv("NVCC_APPEND_FLAGS", "-arch=sm_80")
+    monkeypatch.setenv("NVCC_APPEND_FLAGS", "-m32")
     assert "NVCC_APPEND_FLAGS" in refused(project=toolchain)
-    assert compiled(targets="gfx942").kernels
+
+
+@pytest.mark.parametrize("variable", ["NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"])
+def test_the_variables_choose_no_target_and_no_output(compiled, monkeypatch, variable):
+    flags = "-gencode arch=compute_80,code=sm_80 -arch=native --keep -MD -maxrregcount=32"
+    monkeypatch.setenv(variable, flags)
+    module = compiled({"k.cu": HUNGRY}, targets="sm_90 gfx942")
+    assert list(module.images) == ["sm_90", "gfx942"]
+    assert registers(module) == 32
 
 
 @pytest.mark.needs("nvcc")

@@ -73,6 +73,7 @@ def from_table(root: Path, table: dict[str, Any], settings: overrides.Settings =
     for name, own in _module_tables(table.get("modules", {}), "").items():
         values = _only(Module, written)
         values |= _parse(own, f'[tool.gpu-build.modules."{name}"]', Module)
+        values["declared_targets"] = values.get("targets", ())
         values |= _only(Module, forced)
         modules.append(_module(name, values))
     if not modules:

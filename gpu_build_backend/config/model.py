@@ -21,6 +21,7 @@ def _key(kind: Kind, default: object, description: str) -> Any:
 @dataclass(frozen=True)
 class Module:
     name: str
+    declared_targets: tuple[str, ...] = ()  # in pyproject.toml, whatever overrides them
     sources: tuple[Source, ...] = _key(kinds.SOURCES, (), "Paths or globs of the kernel sources.")
     targets: tuple[str, ...] = _key(kinds.TARGETS, (), "The GPUs to build for.")
     include_dirs: tuple[IncludeDir, ...] = _key(kinds.INCLUDE_DIRS, (), "Folders of headers.")
@@ -28,7 +29,7 @@ class Module:
     instantiate: dict[str, str] = _key(kinds.INSTANCES, {}, "Python name to template expression.")
     kernels: dict[str, Table] = _key(tables.KERNELS, {}, "Variants, constants, lengths, strides.")
     std: int = _key(kinds.STD, 17, "The C++ standard.")
-    assume_sm: int = _key(kinds.SM, 75, "The NVIDIA GPU that .cu files see on AMD and the CPU.")
+    assume_sm: int = _key(kinds.SM, 0, "The NVIDIA GPU that .cu files see on AMD and the CPU.")
     opt_level: int = _key(kinds.OPT_LEVEL, 3, "The optimisation level.")
     fast_math: bool = _key(kinds.FLAG, False, "Trade accuracy for speed.")
     lineinfo: bool = _key(kinds.FLAG, False, "Keep line numbers, for profilers.")

@@ -79,6 +79,10 @@ def _same_options(files: ProjectFiles, options: Options) -> Options:
     return options
 
 
+def _same_for_all_targets(options: Options, declared: Targets, built: Targets) -> Options:
+    return options
+
+
 def _nothing_to_prepare(module: str, options: Options, reaches: dict[str, Reach]) -> Requests:
     return Requests()
 
@@ -96,6 +100,8 @@ class Language:
     # Adds the settings that come from files and from the environment, for every module.
     configure: Callable[[ProjectFiles, Options], Options] = _same_options
     variables: tuple[str, ...] = ()  # those of the environment that `configure` reads
+    # Adds those that follow from the targets in pyproject.toml, and from those of this build.
+    for_targets: Callable[[Options, Targets, Targets], Options] = _same_for_all_targets
     # A source with every file that its compiler may read. It runs no compiler.
     reach: Callable[[ProjectFiles, str, Options], Reach]
     # Sees its sources of one module together, even if there are none, and may add to their text.

@@ -22,7 +22,8 @@ class Options(msgspec.Struct):
     instantiate: dict[str, str] = {}
     kernels: dict[str, Table] = {}
     std: int = 17
-    assume_sm: int = 75
+    assume_sm: int = 0  # 0 until planning has chosen it
+    unbuilt_sms: tuple[int, ...] = ()  # NVIDIA's GPUs that the module is for, and this build is not
     opt_level: int = 3
     fast_math: bool = False
     lineinfo: bool = False

@@ -57,7 +57,9 @@ def plan(
     for name in targets.by_vendor(wanted):
         options = configure(vendors.named(name).configure, options)
     requests = Requests()
+    declared = targets.named_in(module.declared_targets)
     for language in LANGUAGES:
+        options = language.for_targets(options, declared, wanted)
         reaches = {each.name: each.reach for each in inputs.sources if each.language is language}
         requests.add(language.prepare(module.name, options, reaches))
     chosen = {

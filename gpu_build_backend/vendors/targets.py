@@ -28,6 +28,11 @@ def parse(value: str | Iterable[object]) -> Targets:
     return in_order(found)
 
 
+def named_in(declared: Iterable[str]) -> Targets:
+    """Return the targets that these words name on every machine, and so none for `native`."""
+    return in_order(target for word in declared if word != NATIVE for target in _expand(word))
+
+
 def by_vendor(targets: Iterable[Target]) -> dict[str, Targets]:
     """In a fixed order and without repeats, for the vendors that have any."""
     found: dict[str, set[Target]] = {name: set() for name in VENDORS}

@@ -18,23 +18,18 @@ from gpu_build_backend.languages.cpp import (
     clang_host_code,
     clang_initialisers,
     common,
+    foreign_macros,
     hip_header,
     hip_in_cuda,
     libcxx,
     library_headers,
+    portable_flags,
     stand_ins,
 )
 from gpu_build_backend.languages.cpp.clang_front_end import UNOPTIMISED, Command, to_cc1
 from gpu_build_backend.languages.record import Batch, Unit
 from gpu_build_backend.vendors.amd import control, lld, targets, toolkit
 
-# As in CUDA, only floats are touched: subnormals are flushed, and division and roots are less exact.
-# The macro tells our headers.
-_CUDA_FAST_MATH = (
-    "-fgpu-flush-denormals-to-zero",
-    "-fno-hip-fp32-correctly-rounded-divide-sqrt",
-    "-DGPU_BUILD_FAST_MATH",
-)
 # Unlike -ffast-math, this keeps NaN and infinity.
 _HIP_FAST_MATH = ("-fgpu-flush-denormals-to-zero", "-fapprox-func", "-freciprocal-math")
 _GWS_BARRIER = re.compile(r"call void @llvm\.amdgcn\.ds\.gws\.barrier\(.*\)")
@@ -43,7 +38,7 @@ _GWS_BARRIER = re.compile(r"call void @llvm\.amdgcn\.ds\.gws\.barrier\(.*\)")
 def build(space: Workspace) -> Result:
     job = space.job
     (target,) = job.targets
-    clang_front_end.append_instances(space)
+    clang_front_end.prepare_sources(space)
     try:
         commands = [_front_end_flags(space, name, index) for index, name in enumerate(job.sources)]
         parts = clang_front_end.run(space, commands)
@@ -63,10 +58,7 @@ def build(space: Workspace) -> Result:
 TOOL = Tool(
     name="clang",
     build=build,
-    options=common.OPTIONS
-    | lld.OPTIONS
-    | control.OPTIONS
-    | {"opt_level", "hip_flags", "assume_sm"},
+    options=clang_front_end.OPTIONS | lld.OPTIONS | control.OPTIONS | {"opt_level", "hip_flags"},
     needs=toolkit.needs,
     detail=1,  # it has alignments and the signs of enums
     turn=1,  # NVIDIA's compiler should speak first, because CUDA is what the author wrote
@@ -75,10 +67,13 @@ _WITH_HIP_HEADER = dataclasses.replace(TOOL, needs=toolkit.needs_with_hip_header
 
 
 def route(unit: Unit) -> list[Batch]:
+    options = clang_front_end.job_options(unit)
     has_hip_source = any(source.endswith(common.HIP_SUFFIX) for source in unit.sources)
-    needs_header = has_hip_source or hip_in_cuda.uses_hip(unit.reach.files, unit.options)
+    # Where that header cannot be had, a .cu source still builds if it only names it in a dead branch.
+    may_include_hip = hip_in_cuda.mentions_a_header(unit.reach.files, options)
+    needs_header = has_hip_source or (may_include_hip and toolkit.has_hip_header(options))
     tool = _WITH_HIP_HEADER if needs_header else TOOL
-    return [Batch(tool, (target,)) for target in unit.targets]
+    return [Batch(tool, (target,), options=options) for target in unit.targets]
 
 
 def _narrowing(source: str) -> str:
@@ -101,8 +96,14 @@ def _common_flags(space: Workspace) -> Command:
     ]
 
 
-def _control_library(space: Workspace) -> Path:
-    text = control.constants(space.job.targets[0], space.options)
+def _control_library(space: Workspace, source: str) -> Path:
+    flushes_subnormals = approximates_roots = space.options.fast_math
+    if source.endswith(common.CUDA_SUFFIX):
+        arithmetic = portable_flags.arithmetic(space.options)
+        flushes_subnormals = arithmetic.flushes_subnormals
+        approximates_roots = arithmetic.approximates_quotients
+    (target,) = space.job.targets
+    text = control.constants(target, space.options, flushes_subnormals, approximates_roots)
 
     def assemble() -> dict[str, bytes]:
         Path(".out/control.ll").write_text(text)
@@ -118,7 +119,7 @@ def _language_flags(space: Workspace) -> Command:
     (target,) = space.job.targets
     command = _common_flags(space)
     command += ["-x", "hip", "--cuda-device-only", "--no-gpu-bundle-output", "-nogpuinc"]
-    command += [f"--offload-arch={target}", f"-std=c++{max(space.options.std, 14)}"]
+    command += [f"--offload-arch={target}"]
     command += ["-D__HIPCC_RTC__", "-Wno-c++11-narrowing", "-Wno-register"]
     return command
 
@@ -143,54 +144,61 @@ def _hip_header_flags(space: Workspace) -> list[str]:
 
 
 def _hip_source_flags(space: Workspace) -> list[str]:
-    flags = _own_header_flags(space, stand_ins.for_hip) + _hip_header_flags(space)
-    if space.options.fast_math:
+    options = space.options
+    flags = [f"-std=c++{max(options.std, 14)}", *clang_front_end.user_header_flags(space)]
+    flags += _own_header_flags(space, stand_ins.for_hip) + _hip_header_flags(space)
+    if options.fast_math:
         flags += _HIP_FAST_MATH
-    return [*flags, "-include", "amd/hip_prelude.h"]
+    return [*flags, "-include", "amd/hip_prelude.h", *clang_front_end.after_prelude_flags(space)]
 
 
-def _cuda_source_flags(space: Workspace) -> list[str]:
-    flags = ["-DGPU_BUILD_TARGET_AMD", *_own_header_flags(space, stand_ins.for_cuda_on_amd)]
-    flags += library_headers.before_prelude_flags(space.job.files)
-    flags.append(common.assumed_arch(space.options))
+def _cuda_source_flags(space: Workspace, source: str) -> list[str]:
+    (target,) = space.job.targets
+    ours = ["-DGPU_BUILD_TARGET_AMD", *_own_header_flags(space, stand_ins.for_cuda_on_amd)]
+    ours += library_headers.before_prelude_flags(space.job.files)
     prelude = ["-include", "cuda/prelude.h"]
-    if hip_in_cuda.uses_hip(space.job.files, space.options):
-        renamed = hip_in_cuda.renaming_headers(space, [*_language_flags(space), *flags, *prelude])
-        flags += [*_hip_header_flags(space), f"-isystem{renamed}", "-include", "amd/hip_extras.h"]
-        prelude += ["-include", "amd/hip_overloads.h"]
-    flags += [*prelude, *clang_arithmetic.FLAGS]
-    if space.options.fast_math:
-        flags += _CUDA_FAST_MATH
+    hidden = foreign_macros.of_amd(target)
+    arithmetic = portable_flags.arithmetic(space.options)
+    if arithmetic.flushes_subnormals:
+        ours.append("-fgpu-flush-denormals-to-zero")
+    if arithmetic.approximates_quotients:
+        ours.append("-fno-hip-fp32-correctly-rounded-divide-sqrt")
+    flags = clang_front_end.cuda_source_flags(space, [*ours, *prelude], hidden)
+    clang = [*_language_flags(space), *flags, *space.options.hip_flags]
+    if not hip_in_cuda.includes_a_header(space, clang, source):
+        return flags
+    ours.append("-DGPU_BUILD_WITH_HIP")
+    renamed = hip_in_cuda.renaming_headers(space, [*_language_flags(space), *ours, *prelude])
+    ours += [*_hip_header_flags(space), f"-isystem{renamed}", "-include", "amd/hip_extras.h"]
+    ours += [*prelude, "-include", "amd/hip_overloads.h"]
+    if targets.lanes(target, space.options) == 64:
+        ours.append("-DGPU_BUILD_WAVEFRONT_64")
     if hip_in_cuda.fills_raw_half_by_value(space.job.files, space.options):
-        flags.append("-DGPU_BUILD_HIP_RAW_HALF")
-    if hip_in_cuda.expects_half(space.job.files, space.options):
-        flags += ["-include", "cuda/fp16.h"]
-    return flags
+        ours.append("-DGPU_BUILD_HIP_RAW_HALF")
+    return clang_front_end.cuda_source_flags(space, ours, hidden)
 
 
 def _front_end_flags(space: Workspace, source: str, index: int) -> Command:
     options = space.options
     command = _language_flags(space)
     command += ["-g", "-gdwarf-4", "-fstandalone-debug", "-fhip-kernel-arg-name", "-fuse-cuid=none"]
-    command += clang_front_end.user_header_flags(space)
     if source.endswith(common.CUDA_SUFFIX):
-        command += _cuda_source_flags(space)
+        command += _cuda_source_flags(space, source)
     else:
         command += _hip_source_flags(space)
-    command += clang_front_end.after_prelude_flags(space)
     if options.link:
         command += ["-fgpu-rdc", f"-cuid={index}"]
     libraries = toolkit.device_libraries(space)
     for name in toolkit.LIBRARIES:
         command += to_cc1("-mlink-builtin-bitcode", f"{libraries}/{name}")
-    command += to_cc1("-mlink-builtin-bitcode", _control_library(space))
-    command += [f"-D{macro}" for macro in common.macros(options)]
+    command += to_cc1("-mlink-builtin-bitcode", _control_library(space, source))
     return [*command, *options.hip_flags]
 
 
 def _keep_cuda_meaning(space: Workspace, part: Path) -> None:
     text = clang_initialisers.stored_directly(part.read_text(encoding="utf-8"))
-    part.write_text(clang_arithmetic.for_amd(text, space.options.fast_math), encoding="utf-8")
+    approximates = portable_flags.arithmetic(space.options).approximates_quotients
+    part.write_text(clang_arithmetic.for_amd(text, approximates), encoding="utf-8")
 
 
 def _drop_gws_barrier(part: Path) -> None:

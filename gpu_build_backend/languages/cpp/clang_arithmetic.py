@@ -30,7 +30,7 @@ def for_cpu(text: str) -> str:
     return _CAST.sub(r"  \g<result> = \g<operation> \g<type> \g<value> to i\g<bits>\g<notes>", text)
 
 
-def for_amd(text: str, fast_math: bool) -> str:
+def for_amd(text: str, approximates_quotients: bool) -> str:
     module = Module(text)
     names = (f"%gpu_build.cuda.{number}" for number in itertools.count())
     for function in module.functions.values():
@@ -43,7 +43,7 @@ def for_amd(text: str, fast_math: bool) -> str:
                 lines.append(line)
             elif (match := instructions.OF_TWO_INTEGERS.fullmatch(line)) and _is_shift(match):
                 lines += instructions.shift(match, next(names))
-            elif fast_math:
+            elif approximates_quotients:
                 # CUDA then multiplies by an approximate reciprocal.
                 lines.append(_FLOAT_DIVISION.sub("= fdiv afn ", line))
             else:

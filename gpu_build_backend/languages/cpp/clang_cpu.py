@@ -15,22 +15,25 @@ from gpu_build_backend.languages.cpp import (
     clang_host_code,
     clang_initialisers,
     common,
+    foreign_macros,
     libcxx,
     library_headers,
     stand_ins,
 )
 from gpu_build_backend.languages.cpp.clang_front_end import UNOPTIMISED, Command, to_cc1
 from gpu_build_backend.languages.llvm_ir.cpu import images
+from gpu_build_backend.languages.record import Batch, Unit
 from gpu_build_backend.vendors import host
 from gpu_build_backend.vendors.cpu import toolkit
 
 # For optimised device code the driver would leave the types out of the debug information.
 _WITH_TYPES = ("-debug-info-kind=standalone", "-dwarf-version=4")
+_ARCH = "sm_75"  # only for its layouts: __CUDA_ARCH__ follows assume-sm
 
 
 def build(space: Workspace) -> Result:
     job = space.job
-    clang_front_end.append_instances(space)
+    clang_front_end.prepare_sources(space)
     try:
         commands = [_front_end_flags(space, index) for index in range(len(job.sources))]
         parts = clang_front_end.run(space, commands)
@@ -41,18 +44,29 @@ def build(space: Workspace) -> Result:
         binary = space.result.outputs[0].binary
         space.result.description = images.describe(space, retargeted, binary)
     except ToolError as error:
-        raise clang_host_code.explain(space, error, _narrowing(job.sources[0])) from None
+        reworded = ToolError(_of_the_cpu(str(error)))
+        raise clang_host_code.explain(space, reworded, _narrowing(job.sources[0])) from None
+    space.result.warnings = _of_the_cpu(space.result.warnings)
     return space.result
+
+
+def _of_the_cpu(log: str) -> str:
+    """Return clang's log without the GPU that it believes it compiles for."""
+    return log.replace(f" when compiling for {_ARCH}", " when compiling for the CPU")
 
 
 TOOL = Tool(
     name="clang",
     build=build,
-    options=common.OPTIONS | images.OPTIONS | {"assume_sm"},
+    options=clang_front_end.OPTIONS | images.OPTIONS,
     needs=toolkit.needs,
     detail=1,  # it has alignments and the signs of enums
     turn=2,  # the GPUs' compilers should speak first
 )
+
+
+def route(unit: Unit) -> list[Batch]:
+    return [Batch(TOOL, unit.targets, options=clang_front_end.job_options(unit))]
 
 
 def _narrowing(source: str) -> str:
@@ -63,35 +77,30 @@ def _narrowing(source: str) -> str:
 
 
 def _header_flags(space: Workspace) -> list[str]:
-    flags = clang_front_end.user_header_flags(space)
     forwards = space.shared_files("cuda-headers", stand_ins.for_clang, cached=False)
-    flags += [f"-isystem{common.own_headers(space)}", f"-isystem{space.link('cuda', forwards)}"]
+    flags = [f"-isystem{common.own_headers(space)}", f"-isystem{space.link('cuda', forwards)}"]
     flags += library_headers.before_prelude_flags(space.job.files)
-    flags += [*libcxx.flags(space), "-include", "cuda/prelude.h"]
-    return flags + clang_front_end.after_prelude_flags(space)
+    return [*flags, *libcxx.flags(space), "-include", "cuda/prelude.h"]
 
 
 def _front_end_flags(space: Workspace, index: int) -> Command:
     options = space.options
-    command = [*host.zig("clang"), "-x", "cuda", "--cuda-device-only", "--cuda-gpu-arch=sm_75"]
+    command = [*host.zig("clang"), "-x", "cuda", "--cuda-device-only", f"--cuda-gpu-arch={_ARCH}"]
     command += ["--cuda-path=none", "-nocudainc", "-nocudalib", f"-O{options.level}"]
-    command += [f"-std=c++{max(options.std, 14)}", "-Wno-c++11-narrowing", "-Wno-register"]
+    command += ["-Wno-c++11-narrowing", "-Wno-register"]
     # Kernels read one type as another all the time, and NVIDIA's compilers let them.
     command += ["-fno-strict-aliasing", "-fno-color-diagnostics", "-fdebug-compilation-dir=."]
-    command += ["--cuda-feature=+ptx80", "-DGPU_BUILD_TARGET_CPU", *clang_arithmetic.FLAGS]
-    command.append(common.assumed_arch(options))
+    command += ["--cuda-feature=+ptx80", "-DGPU_BUILD_TARGET_CPU", *to_cc1(*_WITH_TYPES)]
     command += ["-fgpu-rdc", f"-cuid={index}"] if options.link else ["-fuse-cuid=none"]
-    if options.fast_math:
-        command.append("-DGPU_BUILD_FAST_MATH")
-    command += [f"-D{macro}" for macro in common.macros(options)]
-    return [*command, *to_cc1(*_WITH_TYPES), *_header_flags(space)]
+    hidden = foreign_macros.OF_THE_CPU
+    return command + clang_front_end.cuda_source_flags(space, _header_flags(space), hidden)
 
 
 def _joined(space: Workspace, parts: list[str]) -> str:
     first, *others = parts
     if not others:
         return Path(first).read_text(encoding="utf-8")
-    command = [*host.zig("clang"), "--target=nvptx64-nvidia-cuda", "-march=sm_75", "-w"]
+    command = [*host.zig("clang"), "--target=nvptx64-nvidia-cuda", f"-march={_ARCH}", "-w"]
     command += ["--cuda-feature=+ptx80", *UNOPTIMISED, "-emit-llvm"]
     linked = []
     for part in others:

@@ -4,22 +4,32 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
+
+import msgspec
 
 from gpu_build_backend.engine.workspace import Workspace
 from gpu_build_backend.languages.cpp import (
+    clang_arithmetic,
     clang_host_code,
     clang_statics,
     common,
     constants,
     default_device,
     dependencies,
+    foreign_macros,
+    launch_brackets,
+    portable_flags,
     user_macros,
 )
 from gpu_build_backend.languages.files import as_argument
+from gpu_build_backend.languages.record import Unit
 from gpu_build_backend.languages.tree import FOREIGN
+from gpu_build_backend.model.options import Options
 
 Command = list[str | Path]
+OPTIONS = common.OPTIONS | {"assume_sm", "unbuilt_sms", "cuda_flags"}
 UNOPTIMISED = ("-Xclang", "-disable-llvm-passes")
 _INSTANCE = re.compile(rf"(?m)^@{common.INSTANCE}(\d+) = [^@\n]*@([\w$.]+)")
 _STATIC_VARIABLE = re.compile(
@@ -32,7 +42,18 @@ def to_cc1(*flags: str | Path) -> Command:
     return [part for flag in flags for part in ("-Xclang", flag)]
 
 
-def append_instances(space: Workspace) -> None:
+def job_options(unit: Unit) -> Options:
+    """Return the unit's options without what cannot change its images."""
+    options = unit.options
+    if not any(b"__CUDA_ARCH" in text for text in unit.reach.files.values()):
+        options = msgspec.structs.replace(options, unbuilt_sms=())
+    if not any(source.endswith(common.CUDA_SUFFIX) for source in unit.sources):
+        return msgspec.structs.replace(options, cuda_flags=(), assume_sm=0, unbuilt_sms=())
+    return portable_flags.select(options)
+
+
+def prepare_sources(space: Workspace) -> None:
+    launch_brackets.close_up_in_job(space)
     # LLVM emits nothing for a variable in this section.
     unseen = '__attribute__((section("llvm.metadata")))'
     common.append_instances(space, unseen)
@@ -53,7 +74,26 @@ def after_prelude_flags(space: Workspace) -> list[str]:
         flags += ["-include", "gpu_build/program.h", "-Werror=return-type"]
     for name in user_macros.pre_includes(space):
         flags += ["-include", name]
-    return flags
+    return flags + [f"-D{macro}" for macro in common.macros(space.options)]
+
+
+def cuda_source_flags(space: Workspace, ours: list[str], hidden: Iterable[str]) -> list[str]:
+    """Return the flags that give a .cu source its meaning, in nvcc's order.
+
+    `ours` bring the target's headers and prelude, and `hidden` are the macros that nvcc lacks.
+    """
+    options = space.options
+    return [
+        f"-std=c++{portable_flags.standard(options)}",
+        common.assumed_arch(options.assume_sm),
+        *clang_arithmetic.FLAGS,
+        *portable_flags.before_defines(options),
+        *user_header_flags(space),
+        *ours,
+        *foreign_macros.hiding_flags(space, hidden),
+        *after_prelude_flags(space),
+        *portable_flags.after_defines(options),
+    ]
 
 
 def run(space: Workspace, commands: list[Command]) -> list[str]:

@@ -125,6 +125,6 @@ def _cure_for_header(header: str, narrowing: str) -> str:
     if _AMD_LIBRARY.fullmatch(header):
         return (
             f"{header} is for host code, which is dropped. Put that code and the #include under "
-            "#ifndef __HIP_DEVICE_COMPILE__."
+            "#ifndef __HIP_DEVICE_COMPILE__, or in a .cu source under #ifndef __CUDA_ARCH__."
         )
     return ""

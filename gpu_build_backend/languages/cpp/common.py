@@ -38,9 +38,9 @@ def macros(options: Options) -> list[str]:
     return defined
 
 
-def assumed_arch(options: Options) -> str:
+def assumed_arch(sm: int) -> str:
     """The flag that gives __CUDA_ARCH__ its value where no NVIDIA GPU does."""
-    return f"-DGPU_BUILD_ASSUMED_ARCH={options.assume_sm}0"
+    return f"-DGPU_BUILD_ASSUMED_ARCH={sm}0"
 
 
 def front_end_flags(options: Options, extra: Sequence[str], handled: Sequence[str]) -> list[str]:
@@ -129,6 +129,6 @@ def _other_branches(space: Workspace) -> str:
     if not assumes or not any(map(_COMPARES_ARCH.search, job.files.values())):
         return ""
     return (
-        f"This target takes the source's branches for sm_{space.options.assume_sm}. For those of "
-        "another GPU, set assume-sm, as in assume-sm = 80.\n"
+        f"On this target __CUDA_ARCH__ is {space.options.assume_sm}0. For the source's branches "
+        "of another GPU, set assume-sm, as in assume-sm = 80.\n"
     )

@@ -9,10 +9,18 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import msgspec
 
-from gpu_build_backend.languages.cpp.nvcc_options import BY_NAME, BY_SPELLING, Option, Takes
+from gpu_build_backend.languages.cpp.nvcc_options import (
+    ARCHITECTURES,
+    BY_NAME,
+    BY_SPELLING,
+    For,
+    Option,
+    Takes,
+)
 from gpu_build_backend.languages.files import ProjectFiles, as_source_text, check_name
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.options import Options
@@ -25,13 +33,21 @@ _FORWARDING = ("--forward-unknown-to-host-compiler", "--forward-unknown-opts")
 _ITEM = re.compile(r'(?:\\.|"(?:\\.|[^"\\])*"|[^,])+')
 _DEFINITION = re.compile(r"[A-Za-z_]\w*(=.*)?")
 _DEEPEST_FILE = 15
+_ONLY_FOR_HOST_CODE = re.compile(
+    r"-(W(?!p,).*|w|O.?|g.*|pthread|pipe|m(arch|tune)=.*|m64|f(no-)?(PIC|pic|PIE|pie|openmp"
+    r"|visibility.*|stack-protector.*|strict-aliasing|omit-frame-pointer|exceptions|rtti|plt"
+    r"|diagnostics-.*|function-sections|data-sections))"
+)
 
 
 def configure(files: ProjectFiles, options: Options) -> Options:
     """Afterwards no flag names a file of flags, and cuda_flags has those of the environment."""
     reader = _Reader(files)
-    words = [*_of_variable(PREPENDED), *options.cuda_flags, *_of_variable(APPENDED)]
-    flags = list(reader.for_nvcc(words))
+    flags = [
+        *_of_variable(reader, PREPENDED),
+        *reader.for_nvcc(options.cuda_flags),
+        *_of_variable(reader, APPENDED),
+    ]
     if any(flag in _FORWARDING for flag in flags):
         flags = [flag if parts(flag)[0] else f"--compiler-options={flag}" for flag in flags]
     return msgspec.structs.replace(
@@ -50,6 +66,50 @@ def parts(flag: str) -> tuple[str, str]:
 
 def values(flags: Iterable[str], name: str) -> list[str]:
     return [value for each, value in map(parts, flags) if each == name]
+
+
+def macro_name(definition: str) -> str:
+    return re.split(r"[(=]", definition)[0]
+
+
+def standard(value: str) -> int:
+    """Return the year in the value of -std."""
+    if not re.fullmatch(r"c\+\+\d\d", value):
+        raise refusal(f"--std={value}", 'Name a standard, such as std = "c++20".')
+    return int(value[3:])
+
+
+def is_only_for_host_code(host_flag: str) -> bool:
+    return bool(_ONLY_FOR_HOST_CODE.fullmatch(host_flag))
+
+
+def is_an_installation(folder: str) -> bool:
+    """Return whether it has the C library's or a toolkit's headers, which must not hide ours."""
+    return any(Path(folder, name).exists() for name in ("stdc-predef.h", "cuda_runtime.h"))
+
+
+def unwrapped(host_flags: Iterable[str]) -> Iterator[str]:
+    """Yield gcc's flags without the words that only hand the next one to its preprocessor."""
+    for flag in host_flags:
+        if flag.startswith("-Wp,"):
+            yield from flag.split(",")[1:]
+        elif flag != "-Xpreprocessor":
+            yield flag
+
+
+def refusal(flag: str, hint: str) -> BuildError:
+    places = ["cuda-flags", *(name for name in (PREPENDED, APPENDED) if os.environ.get(name))]
+    name, _ = parts(flag)
+    short = f" (-{BY_NAME[name].short})" if name and BY_NAME[name].short != name else ""
+    return BuildError(f"{flag}{short} in {' or '.join(places)} cannot be used. {hint}")
+
+
+def unknown(flag: str) -> BuildError:
+    return refusal(
+        flag,
+        "Neither nvcc nor NVRTC has it. A flag of ptxas belongs in ptxas-flags, and one of the "
+        "host compiler after -Xcompiler.",
+    )
 
 
 class _Reader:
@@ -171,8 +231,15 @@ def _is_balanced(text: str) -> bool:
     return all(code.count(start) == code.count(end) for start, end in ("()", "[]", "{}"))
 
 
-def _of_variable(name: str) -> list[str]:
-    return _split(os.environ.get(name, ""), name)
+def _of_variable(reader: _Reader, name: str) -> list[str]:
+    """A machine sets these for all its builds, so those that choose targets or outputs are left out."""
+    flags = reader.for_nvcc(_split(os.environ.get(name, ""), name))
+    return [flag for flag in flags if not _chooses_the_output(flag)]
+
+
+def _chooses_the_output(flag: str) -> bool:
+    name, _ = parts(flag)
+    return bool(name) and (name in ARCHITECTURES or BY_NAME[name].taker is For.BUILD)
 
 
 def _split(text: str, origin: str) -> list[str]:

@@ -6,29 +6,22 @@ own, and the front end may be NVRTC.
 
 from __future__ import annotations
 
-import os
 import re
 
 import msgspec
 
 from gpu_build_backend.languages.cpp import cuda_flags
-from gpu_build_backend.languages.cpp.nvcc_options import BY_NAME, GCC_SPELLINGS, For
-from gpu_build_backend.model.errors import BuildError
+from gpu_build_backend.languages.cpp.cuda_flags import refusal
+from gpu_build_backend.languages.cpp.nvcc_options import ARCHITECTURES, BY_NAME, GCC_SPELLINGS, For
 from gpu_build_backend.model.options import Options
 from gpu_build_backend.vendors.nvidia import targets
 from gpu_build_backend.vendors.record import Targets
 
 _SAFE_IN_A_SHELL = re.compile(r"[\w ./=:,+@%-]*")
 _USE_NVCC = 'NVRTC cannot do that. Remove the flag, or set compiler = "nvcc".'
-_ARCHITECTURES = ("gpu-architecture", "gpu-code", "generate-code")
 _ONLY_VALUE = {"x": "cu", "machine": "64", "dopt": "on"}
 _RELOCATABLE = {"device-c": "true", "device-w": "false"}
 _ALSO_FOR_PTXAS = ("maxrregcount", "fmad", "device-stack-protector", "sanitize", "disable-warnings")
-_ONLY_FOR_HOST_CODE = re.compile(
-    r"-(W(?!p,).*|w|O.?|g.*|pthread|pipe|m(arch|tune)=.*|m64|f(no-)?(PIC|pic|PIE|pie|openmp"
-    r"|visibility.*|stack-protector.*|strict-aliasing|omit-frame-pointer|exceptions|rtti|plt"
-    r"|diagnostics-.*|function-sections|data-sections))"
-)
 
 
 def apply(options: Options, wanted: Targets, by_nvcc: bool) -> Options:
@@ -56,7 +49,7 @@ class _Effects:
         if not name:
             self._add_unknown(value)
         elif value != _ONLY_VALUE.get(name, value):
-            raise _refusal(flag, f"Its only value here is {_ONLY_VALUE[name]}.")
+            raise refusal(flag, f"Its only value here is {_ONLY_VALUE[name]}.")
         elif self._is_wanted(name, flag):
             self.last[name] = value
             self._add_known(name, value, flag)
@@ -64,21 +57,17 @@ class _Effects:
     def _add_unknown(self, flag: str) -> None:
         # An installed nvcc may be newer than the table, and refuses what it does not know.
         if not (self.options.system and flag.startswith("--") and "/" not in flag):
-            raise _refusal(
-                flag,
-                "Neither nvcc nor NVRTC has it. A flag of ptxas belongs in ptxas-flags, and one "
-                "of the host compiler after -Xcompiler.",
-            )
+            raise cuda_flags.unknown(flag)
         self._hand_on(flag)
 
     def _is_wanted(self, name: str, flag: str) -> bool:
         option = BY_NAME[name]
-        if option.taker is For.REFUSED:
-            raise _refusal(flag, option.cure)
+        if option.taker in (For.BUILD, For.REFUSED):
+            raise refusal(flag, option.cure)
         if option.taker is For.NVCC and not self.by_nvcc:
-            raise _refusal(flag, _USE_NVCC)
+            raise refusal(flag, _USE_NVCC)
         if option.taker is For.NVRTC and self.by_nvcc:
-            raise _refusal(flag, "Only NVRTC has it, and nvcc compiles a source here. Remove it.")
+            raise refusal(flag, "Only NVRTC has it, and nvcc compiles a source here. Remove it.")
         return self.by_nvcc if option.taker is For.HOST else option.taker is not For.NEITHER
 
     def _add_known(self, name: str, value: str, flag: str) -> None:
@@ -90,18 +79,18 @@ class _Effects:
             self.ptxas.append(value)
         elif name == "compiler-options":
             self._add_for_host(value)
-        elif name in _ARCHITECTURES:
+        elif name in ARCHITECTURES:
             self._check_architecture(flag, value)
         elif name == "std":
-            self._set_standard(flag, value)
+            self.options.std = cuda_flags.standard(value)
         elif name in _RELOCATABLE:
             self.add("relocatable-device-code", _RELOCATABLE[name])
         elif name in ("dlink-time-opt", "lto"):
             if not self.options.link:
-                raise _refusal(flag, "Set link = true, which optimises across sources.")
+                raise refusal(flag, "Set link = true, which optimises across sources.")
         elif name in ("cudafe-options", "nvvm-options", "cicc-options"):
             if "/" in value:
-                raise _refusal(flag, "The cache cannot follow a path there. Use -I or -include.")
+                raise refusal(flag, "The cache cannot follow a path there. Use -I or -include.")
             self._hand_on(f"-{BY_NAME[name].short}={value}")
         elif name in (*GCC_SPELLINGS, "compiler-bindir"):
             self.front_end.append(flag)
@@ -112,11 +101,11 @@ class _Effects:
 
     def _hand_on(self, flag: str) -> None:
         if self.by_nvcc and not _SAFE_IN_A_SHELL.fullmatch(flag):
-            raise _refusal(flag, "nvcc would let a shell read it. Use letters, digits and ./=_-.")
+            raise refusal(flag, "nvcc would let a shell read it. Use letters, digits and ./=_-.")
         self.front_end.append(flag)
 
     def _define(self, definition: str) -> None:
-        name = re.split(r"[(=]", definition)[0]
+        name = cuda_flags.macro_name(definition)
         self.macros[name] = definition if "=" in definition else f"{definition}=1"
 
     def _add_for_host(self, word: str) -> None:
@@ -124,22 +113,17 @@ class _Effects:
         flag = f"--compiler-options={word}"
         if self.by_nvcc:
             if re.match(r"-M|-Wp,-M", word):
-                raise _refusal(flag, BY_NAME["generate-dependencies"].cure)
+                raise refusal(flag, BY_NAME["generate-dependencies"].cure)
             self.front_end.append(flag)
-        elif not _ONLY_FOR_HOST_CODE.fullmatch(word):
-            raise _refusal(flag, _USE_NVCC)
-
-    def _set_standard(self, flag: str, value: str) -> None:
-        if not re.fullmatch(r"c\+\+\d\d", value):
-            raise _refusal(flag, 'Name a standard, such as std = "c++20".')
-        self.options.std = int(value[3:])
+        elif not cuda_flags.is_only_for_host_code(word):
+            raise refusal(flag, _USE_NVCC)
 
     def _check_architecture(self, flag: str, value: str) -> None:
         """It may only repeat what the targets say."""
         cubins = [target for target in self.wanted if not targets.is_ptx(target)]
         own = {target.name.partition("_")[2] for target in cubins or self.wanted}
         if own != set(re.findall(r"(?:sm|compute)_(\w+)", value)) or len(own) > 1:
-            raise _refusal(flag, 'Name the GPUs in targets instead, as in targets = "sm_90".')
+            raise refusal(flag, 'Name the GPUs in targets instead, as in targets = "sm_90".')
 
     def finish(self) -> Options:
         options = self.options
@@ -168,16 +152,8 @@ class _Effects:
         options.debug = debug and not optimised
         if options.debug and "device-debug" in self.last:
             if options.link:
-                raise _refusal("--device-debug", "With link = true, use -lineinfo.")
+                raise refusal("--device-debug", "With link = true, use -lineinfo.")
             self.ptxas += ["-g", "-O0", "--dont-merge-basicblocks", "--return-at-end"]
         elif not options.debug and (debug or "generate-line-info" in self.last):
             options.lineinfo = True
             self.ptxas.append("--generate-line-info")
-
-
-def _refusal(flag: str, cure: str) -> BuildError:
-    variables = (cuda_flags.PREPENDED, cuda_flags.APPENDED)
-    places = ["cuda-flags", *(name for name in variables if os.environ.get(name))]
-    name, _ = cuda_flags.parts(flag)
-    short = f" (-{BY_NAME[name].short})" if name and BY_NAME[name].short != name else ""
-    return BuildError(f"{flag}{short} in {' or '.join(places)} cannot be used. {cure}")

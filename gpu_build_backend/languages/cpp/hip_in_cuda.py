@@ -1,4 +1,4 @@
-"""A .cu source with a path written for HIP gets, from AMD's header, only what CUDA lacks."""
+"""A .cu source that includes a hip/ header gets, from AMD's own header, only what CUDA lacks."""
 
 from __future__ import annotations
 
@@ -6,38 +6,13 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from gpu_build_backend.engine.workspace import Workspace
+from gpu_build_backend.engine.workspace import ToolError, Workspace
 from gpu_build_backend.languages.cpp import common, stand_ins
-from gpu_build_backend.languages.files import code_of
+from gpu_build_backend.languages.files import as_argument, code_of
 from gpu_build_backend.model.options import Options
 
 _HEADER = re.compile(rb"\bhip/\w+\.h\b")
-# A source may use HIP's names without a header, as it can under HIP's run-time compiler.
-_RESERVED = re.compile(
-    rb"""\b__(?:
-        oc(?:ml|kl)_\w+ | hip_(?!atomic_)\w+ | HIP_ARCH_HAS_\w+ | bit(?:extract|insert)_u\d+
-        | ballot64 | barrier | clock | clock64 | fns32 | fns64 | lastbit_u32_u64 | mbcnt_(?:hi|lo)
-        | named_sync | work_group_barrier | \w*get_dynamicgroupbaseptr | to_local | local_to_generic
-    )\b""",
-    re.VERBOSE,
-)
-# A source may have names of its own that start like HIP's, so these are spelled out further.
-_PLAIN = re.compile(
-    rb"""\b(?:
-        wall_clock64 | amd_mixed_dot | (?:un)?safeAtomicM(?:ax|in) | atomicAddNoRet | _Float16_2
-        | hip_bfloat16 | hip(?:Thread|Block)Idx_[xyz] | hip(?:Block|Grid)Dim_[xyz]
-        | make_hip[A-Z]\w+ | hip(?:Float|Double)?Complex\w*
-        | hipC(?:abs|add|div|fma|imag|mul|onj|real|sqabs|sub)f?
-        | hip(?:AddressMode|Array|BoundaryMode|ChannelFormat|CreateChannel|DataType|Deviceptr|FilterMode)\w*
-        | hip(?:LibraryProperty|[Mm]ipmappedArray|ReadMode|ResView|Resource|Surface|TexRef|Texture)\w*
-        | HIPRT_\w+_FP16 | HIP_(?:DYNAMIC_SHARED|vector_type|[RC]_\d+[A-Z]\w*)
-        | HIP_(?:2_OVER_PI|3PIO4|DBL2INT_CVT|INF|L2[ET]|L[GN][2ET]|LNPI|MAX_NORMAL|MIN_DENORM|NAN)(?:_\w+)?
-        | HIP_(?:NEG_ZERO|NORM_HUGE|ONE|PI|PIO[24]|REMQUO|SQRT|(?:TWO)?THIRD|TRIG_PLOSS|TWO_TO|ZERO)(?:_\w+)?
-        | (?<!std::)is(?:greater(?:equal)?|less(?:equal|greater)?|normal|unordered)(?=\s*\()
-    )\b""",
-    re.VERBOSE,
-)
-_HALF_SWITCH = re.compile(rb"#\s*define\s+(?:__)?CUDA_NO_HALF")
+_BEHIND_EVERY_HEADER = "amd/hip_in_cuda.h"
 _RAW_HALF = re.compile(rb"\b__(?:nv_)?half_raw\b")
 _NATIVE_HALF = re.compile(rb"\b_Float16|(?:\.|->)\s*data\b(?!\s*\()")
 
@@ -51,10 +26,20 @@ _GLOBAL_NAME = re.compile(r"(?m)^.-DeclarationName '(\w+)'$")
 _SHARED = re.compile(r"__(builtin|hip_atomic|atomic|ocml|ockl)_|(__u?int128_t|printf|std)$")
 
 
-def uses_hip(files: Mapping[str, bytes], options: Options) -> bool:
-    """It errs towards yes, since it does not know which branches of an #if are taken."""
-    code = _code(files, options)
-    return any(sign.search(code) for sign in (_HEADER, _RESERVED, _PLAIN))
+def mentions_a_header(files: Mapping[str, bytes], options: Options) -> bool:
+    """Return whether the text names a hip/ header in any branch. If not, none is downloaded."""
+    return bool(_HEADER.search(_code(files, options)))
+
+
+def includes_a_header(space: Workspace, clang: list[str | Path], source: str) -> bool:
+    """Ask the preprocessor whether a branch that is taken includes a hip/ header."""
+    if not mentions_a_header(space.job.files, space.options):
+        return False
+    try:
+        headers = space.run("clang", *clang, "-E", "-H", as_argument(source), "-o", ".out/asked")
+    except ToolError as error:
+        headers = str(error)  # the compile that follows reports the fault
+    return _BEHIND_EVERY_HEADER in headers
 
 
 def fills_raw_half_by_value(files: Mapping[str, bytes], options: Options) -> bool:
@@ -63,17 +48,10 @@ def fills_raw_half_by_value(files: Mapping[str, bytes], options: Options) -> boo
     return bool(_RAW_HALF.search(code) and _NATIVE_HALF.search(code))
 
 
-def expects_half(files: Mapping[str, bytes], options: Options) -> bool:
-    """HIP has __half unasked, so a source that is only for AMD need not include cuda_fp16.h."""
-    code = _code(files, options)
-    # A source that switches parts of that header off must be the first to include it.
-    return bool(re.search(rb"\b__half", code)) and not _HALF_SWITCH.search(code)
-
-
 def _code(files: Mapping[str, bytes], options: Options) -> bytes:
     texts = [code_of(text) for name, text in files.items() if not name.endswith(common.HIP_SUFFIX)]
-    settings = [setting.encode() for setting in (*options.defines, *options.hip_flags)]
-    return b"\n".join([*texts, *settings])
+    settings = (*options.defines, *options.cuda_flags, *options.hip_flags)
+    return b"\n".join([*texts, *map(str.encode, settings)])
 
 
 def renaming_headers(space: Workspace, clang: list[str | Path]) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from gpu_build_backend.languages.cpp import (
+    assumed_gpu,
     clang,
     clang_cpu,
     common,
@@ -11,7 +12,7 @@ from gpu_build_backend.languages.cpp import (
     nvidia_route,
     prepare,
 )
-from gpu_build_backend.languages.record import FileType, Language, all_at_once
+from gpu_build_backend.languages.record import FileType, Language
 from gpu_build_backend.vendors.amd.vendor import AMD
 from gpu_build_backend.vendors.cpu.vendor import CPU
 from gpu_build_backend.vendors.nvidia.vendor import NVIDIA
@@ -26,13 +27,14 @@ CPP = Language(
     header_suffixes=headers.SUFFIXES,
     configure=cuda_flags.configure,
     variables=(cuda_flags.PREPENDED, cuda_flags.APPENDED),
+    for_targets=assumed_gpu.choose,
     reach=headers.reach,
     prepare=prepare.prepare,
     links=True,
     routes={
         NVIDIA.name: nvidia_route.route,
         AMD.name: clang.route,
-        CPU.name: all_at_once(clang_cpu.TOOL),
+        CPU.name: clang_cpu.route,
     },
     no_kernel_cure=NO_KERNEL_CURE,
     implied_keys=nvidia_route.implied_keys,

@@ -18,6 +18,7 @@ class For(enum.Enum):
     NVRTC = enum.auto()
     HOST = enum.auto()  # nvcc gets it, and NVRTC needs no flag to give the same kernels
     NEITHER = enum.auto()  # it changes no kernel, or asks for what is done anyway
+    BUILD = enum.auto()  # it chooses the output, which is for the build to do
     REFUSED = enum.auto()
 
 
@@ -88,7 +89,7 @@ OPTIONS = (
         "pch pch-dir= pch-verbose= pch-messages= instantiate-templates-in-pch=",
     ),
     *_group(
-        For.REFUSED,
+        For.BUILD,
         "cuda fatbin optix-ir ltoir preprocess:E compile:c device-link:dlink link lib run "
         "run-args, output-file:o= output-directory:odir= dryrun clean-targets:clean "
         "fdevice-syntax-only compile-as-tools-patch:astoolspatch relocatable-link:r "
@@ -97,7 +98,7 @@ OPTIONS = (
         "The build decides what the compiler makes: remove the flag.",
     ),
     *_group(
-        For.REFUSED,
+        For.BUILD,
         "generate-dependencies:M generate-nonsystem-dependencies:MM "
         "generate-dependencies-with-compile:MD generate-nonsystem-dependencies-with-compile:MMD "
         "dependency-output:MF= generate-dependency-targets:MP dependency-target-name:MT= "
@@ -105,7 +106,7 @@ OPTIONS = (
         "The build follows and caches headers itself: remove the flag.",
     ),
     *_group(
-        For.REFUSED,
+        For.BUILD,
         "keep keep-dir= save-temps",
         "Name a folder in GPU_BUILD_KEEP_INTERMEDIATES instead.",
     ),
@@ -116,6 +117,7 @@ OPTIONS = (
     ),
     *_group(For.REFUSED, "entries:e,", "Leave the other kernels out with #if instead."),
 )
+ARCHITECTURES = ("gpu-architecture", "gpu-code", "generate-code")
 BY_NAME = {option.name: option for option in OPTIONS}
 BY_SPELLING = {f"--{option.name}": option for option in OPTIONS}
 BY_SPELLING |= {f"-{option.short}": option for option in OPTIONS}

@@ -129,9 +129,7 @@ def for_cuda_on_amd() -> dict[str, bytes]:
     any_of_hip = b"#include <amd/hip_in_cuda.h>\n"
     files = for_clang() | dict.fromkeys(_HIP_HEADERS, any_of_hip)
     files["hip/hip_cooperative_groups.h"] = any_of_hip + files["cooperative_groups.h"]
-    files["hip/hip_bf16.h"] = files["cuda_bf16.h"] + (
-        b"using __hip_bfloat16 = __nv_bfloat16;\nusing __hip_bfloat162 = __nv_bfloat162;\n"
-    )
+    files["hip/hip_bf16.h"] = any_of_hip + files["cuda_bf16.h"]
     return files
 
 

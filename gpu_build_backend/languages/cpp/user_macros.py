@@ -17,6 +17,7 @@ from collections.abc import Iterable
 from gpu_build_backend import shim
 from gpu_build_backend.engine.cache import key_of
 from gpu_build_backend.engine.workspace import Workspace
+from gpu_build_backend.languages.cpp.cuda_flags import macro_name
 from gpu_build_backend.model.options import Options
 
 _FOLDER = shim.TEMPLATES / "include"
@@ -52,7 +53,7 @@ def pre_includes(space: Workspace, for_nvrtc: bool = False) -> list[str]:
 def link_headers(space: Workspace) -> str:
     """Gives the folder that has our headers, as this job needs them."""
     late = _late(space.options)
-    of_settings = _ordinary([*map(_name, space.options.defines), *_in_flags(space.options)])
+    of_settings = _ordinary(named(space.options))
     of_sources = _ordinary(_names(_DEFINITION, space.job.files.values()))
     # Those of the settings are hidden from the vendor's headers too, which ours include.
     hidden = {
@@ -69,21 +70,24 @@ def link_headers(space: Workspace) -> str:
     return space.link(_LINK, space.shared_files(key_of(hidden, late), make, cached=False))
 
 
+def named(options: Options) -> set[str]:
+    """Return the macros that the settings define or undefine."""
+    return {*map(macro_name, options.defines), *_in_flags(options)}
+
+
 def _late(options: Options) -> list[str]:
     """A flag overrides a define of the same name, which therefore stays before it."""
-    names = _ordinary(map(_name, options.defines)) - _in_flags(options)
+    names = _ordinary(map(macro_name, options.defines)) - _in_flags(options)
     return [
-        macro for macro in options.defines if _name(macro) in names and not _RUNS_ON.search(macro)
+        macro
+        for macro in options.defines
+        if macro_name(macro) in names and not _RUNS_ON.search(macro)
     ]
 
 
 def _directives(macro: str) -> str:
     head, _, value = macro.partition("=")
-    return f"#undef {_name(macro)}\n#define {head} {value}\n"
-
-
-def _name(macro: str) -> str:
-    return re.split(r"[(=]", macro)[0]
+    return f"#undef {macro_name(macro)}\n#define {head} {value}\n"
 
 
 def _in_flags(options: Options) -> set[str]:

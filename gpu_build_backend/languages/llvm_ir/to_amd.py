@@ -85,7 +85,10 @@ def _allocas_to_private_memory(text: str) -> str:
 def _libraries(space: Workspace, text: str, target: Target) -> Libraries:
     folder = Path(toolkit.device_libraries(space))
     paths = [folder / name for name in toolkit.LIBRARIES]
-    constants = control.constants(target, space.options).replace("linkonce_odr", "weak_odr")
+    fast = space.options.fast_math
+    constants = control.constants(target, space.options, fast, fast).replace(
+        "linkonce_odr", "weak_odr"
+    )
     flag = f"{_VERSION_FLAG}, i32 {100 * targets.code_object_version(target)}"
     return Libraries(
         bitcode=[path for path in paths if f"@__{path.stem}_" in text],

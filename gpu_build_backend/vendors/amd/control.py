@@ -11,7 +11,9 @@ from gpu_build_backend.vendors.amd import targets
 OPTIONS = frozenset({"fast_math", "hip_flags"})
 
 
-def constants(target: Target, options: Options) -> str:
+def constants(
+    target: Target, options: Options, flushes_subnormals: bool, approximates_roots: bool
+) -> str:
     """A module of LLVM IR that defines them."""
     wide = targets.lanes(target, options) == 64
     values = {
@@ -19,8 +21,8 @@ def constants(target: Target, options: Options) -> str:
         "ABI_version": f"i32 {targets.code_object_version(target) * 100}",
         "wavefrontsize_log2": "i32 6" if wide else "i32 5",
         "wavefrontsize64": _flag(wide),
-        "correctly_rounded_sqrt32": _flag(not options.fast_math),
-        "daz_opt": _flag(options.fast_math),
+        "correctly_rounded_sqrt32": _flag(not approximates_roots),
+        "daz_opt": _flag(flushes_subnormals),
         "finite_only_opt": _flag(False),
         "unsafe_math_opt": _flag(False),
     }

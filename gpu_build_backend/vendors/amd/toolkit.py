@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import functools
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from packaging.markers import Marker
 
 from gpu_build_backend.engine import packages, programs
+from gpu_build_backend.engine.packages import MissingCompiler
 from gpu_build_backend.engine.programs import OR_WHEELS
 from gpu_build_backend.engine.tool import Needs
 from gpu_build_backend.engine.workspace import Workspace
@@ -44,14 +46,27 @@ def needs(options: Options) -> Needs:
 def needs_with_hip_header(options: Options) -> Needs:
     if options.system:
         return needs(options) + Needs(files=(system_hip_builtins(),))
-    if not HIP_HEADER.installed() and not Marker(HIP_HEADER_MARKER).evaluate():
-        raise BuildError(
-            f"a source uses HIP's own header, and its package {HIP_HEADER.distribution} has wheels "
-            "only for x86-64 and Python up to 3.14. Build there, since the wheel serves every "
-            'machine; or install ROCm and set toolchain = "system". A .cu source that includes no '
-            "HIP header needs neither."
-        )
+    if not has_hip_header(options):
+        raise _no_hip_header()
     return needs(options) + Needs(extracts=(_HEADER_FILE,))
+
+
+def has_hip_header(options: Options) -> bool:
+    """Return whether HIP's own header is on this machine, or can be installed on it."""
+    if options.system:
+        with contextlib.suppress(MissingCompiler):
+            return system_hip_builtins().exists()
+        return False
+    return HIP_HEADER.installed() or Marker(HIP_HEADER_MARKER).evaluate()
+
+
+def _no_hip_header() -> BuildError:
+    return BuildError(
+        f"a source uses HIP's own header, and its package {HIP_HEADER.distribution} has wheels "
+        "only for x86-64 and Python up to 3.14. Build there, since the wheel serves every "
+        'machine; or install ROCm and set toolchain = "system". A .cu source that includes no '
+        "HIP header needs neither."
+    )
 
 
 def clang(options: Options) -> list[str | Path]:
@@ -82,8 +97,10 @@ def hip_header(space: Workspace) -> str:
     """A folder with AMD's device header."""
     if space.options.system:
         folder = space.shared_files("hip-system-header", _header_from_system, cached=False)
-    else:
+    elif has_hip_header(space.options):
         folder = space.shared_files(_HEADER_FILE.key(), _header_from_package, cached=True)
+    else:
+        raise _no_hip_header()
     return space.link("hip", folder)
 
 

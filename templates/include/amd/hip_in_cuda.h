@@ -4,7 +4,7 @@
 #include <amd/hip_runtime.h>
 #include <cuda/fp16.h>
 
-#ifdef __GFX9__
+#ifdef GPU_BUILD_WAVEFRONT_64
 // This .cu file has a path written for HIP, which may count on 64 lanes. Refuse the calls whose
 // meaning depends on that, rather than guess. Each overload below is chosen over the one of
 // warp.h, and a source's own overload is chosen over both.

@@ -52,7 +52,7 @@ GPU_BUILD_DEVICE double tgamma(double x) {
 }
 
 template <class T> GPU_BUILD_DEVICE T tanh(T x) {
-#ifdef GPU_BUILD_FAST_MATH
+#ifdef GPU_BUILD_FLUSHES_SUBNORMALS
   if (__builtin_elementwise_abs(x) < T(1e-30f)) return x;  // NVIDIA's instruction keeps a denormal
 #endif
   return ocml_tanh(x);
@@ -120,11 +120,9 @@ GPU_BUILD_DEVICE double exact_quotient(double x, double y) { return x / y; }
 // Only floats are approximated. A double has so many more digits that rounding twice does no harm.
 GPU_BUILD_DEVICE float exact_quotient(float x, float y) { return double(x) / double(y); }
 GPU_BUILD_DEVICE float exact_root(float x) { return sqrt(double(x)); }
-GPU_BUILD_DEVICE bool flushes_denormals() { return true; }
 #else
 GPU_BUILD_DEVICE float exact_quotient(float x, float y) { return x / y; }
 GPU_BUILD_DEVICE float exact_root(float x) { return sqrt(x); }
-GPU_BUILD_DEVICE bool flushes_denormals() { return false; }
 #endif
 GPU_BUILD_DEVICE double exact_root(double x) { return sqrt(x); }
 

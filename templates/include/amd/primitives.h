@@ -3,11 +3,8 @@
 
 #include <cuda/keywords.h>
 
-#define __HIP_PLATFORM_AMD__ 1
-
 // The second bound counts blocks, where AMD's counts wavefronts. It is only a hint, so it is left out.
-#define GPU_BUILD_FIRST(first, ...) first
-#define __launch_bounds__(...) __attribute__((__amdgpu_flat_work_group_size__(1, GPU_BUILD_FIRST(__VA_ARGS__, 0))))
+#define __launch_bounds__(...) __attribute__((__amdgpu_flat_work_group_size__(1, ::gpu_build_target::most_threads(__VA_ARGS__))))
 
 // Clang turns each call into messages to the runtime.
 extern "C" __device__ int printf(const char* format, ...);

@@ -73,7 +73,6 @@ template <class T> GPU_BUILD_DEVICE T exact_quotient(T x, T y) { return x / y; }
 GPU_BUILD_DEVICE float sqrt(float x) { return __builtin_sqrtf(x); }
 GPU_BUILD_DEVICE double sqrt(double x) { return __builtin_sqrt(x); }
 template <class T> GPU_BUILD_DEVICE T exact_root(T x) { return sqrt(x); }
-GPU_BUILD_DEVICE bool flushes_denormals() { return false; }
 
 GPU_BUILD_DEVICE float fast_sin(float x) { return sin(x); }
 GPU_BUILD_DEVICE float fast_cos(float x) { return cos(x); }

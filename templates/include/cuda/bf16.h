@@ -21,7 +21,7 @@
 #ifndef __CUDA_NO_BFLOAT162_OPERATORS__
 #define GPU_BUILD_PAIR_OPERATORS
 #endif
-#ifdef GPU_BUILD_TARGET_AMD
+#ifdef GPU_BUILD_WITH_HIP
 #define GPU_BUILD_HIP_BF16_MEMBERS
 #include <cuda/halves/amd_members.h>
 #endif
@@ -49,6 +49,6 @@ using nv_bfloat16 = __nv_bfloat16;
 using nv_bfloat162 = __nv_bfloat162;
 #endif
 
-#ifdef GPU_BUILD_TARGET_AMD
+#ifdef GPU_BUILD_WITH_HIP
 #include <cuda/halves/amd_bfloat16.h>
 #endif

@@ -19,7 +19,7 @@
 #ifndef __CUDA_NO_HALF2_OPERATORS__
 #define GPU_BUILD_PAIR_OPERATORS
 #endif
-#ifdef GPU_BUILD_TARGET_AMD
+#ifdef GPU_BUILD_WITH_HIP
 #define GPU_BUILD_HIP_FP16_MEMBERS
 #include <cuda/halves/amd_members.h>
 #endif
@@ -46,7 +46,7 @@ using __nv_half_raw = __half_raw;
 using __nv_half2_raw = __half2_raw;
 #endif
 
-#ifdef GPU_BUILD_TARGET_AMD
+#ifdef GPU_BUILD_WITH_HIP
 // HIP has this, and CUDA does not. An infinity of either sign gives -1.
 GPU_BUILD_HALVES_FUNCTION __half2 __hisinf2(__half2 a) {
   return __floats2half2_rn(__hisinf(a.x) ? -1 : 0, __hisinf(a.y) ? -1 : 0);

@@ -28,4 +28,13 @@ namespace gpu_build_target {
 // The threads that an atomic operation or a fence has to reach.
 enum class Scope { block, device, system };
 
+#ifdef GPU_BUILD_FLUSHES_SUBNORMALS
+GPU_BUILD_DEVICE bool flushes_denormals() { return true; }
+#else
+GPU_BUILD_DEVICE bool flushes_denormals() { return false; }
+#endif
+
+// The first of __launch_bounds__. A macro would cut it at a template's comma.
+template <class Count, class... Hints> GPU_BUILD_FUNCTION constexpr int most_threads(Count count, Hints...) { return count; }
+
 }  // namespace gpu_build_target

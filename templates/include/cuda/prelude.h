@@ -12,6 +12,8 @@
 #endif
 #undef __CUDA_ARCH__
 #define __CUDA_ARCH__ GPU_BUILD_ASSUMED_ARCH
+#undef __CUDA_ARCH_LIST__
+#define __CUDA_ARCH_LIST__ GPU_BUILD_ASSUMED_ARCH
 
 #include <cuda/atomics.h>
 #include <cuda/host.h>

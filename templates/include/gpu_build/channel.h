@@ -61,7 +61,7 @@ GPU_BUILD_CLIENT bool any_lane(bool vote) { return vote; }
 GPU_BUILD_CLIENT void back_off(unsigned) { gpu_build_target::sleep(1000); }
 GPU_BUILD_CLIENT void await_host() { gpu_build_target::sleep(1000); }
 GPU_BUILD_CLIENT void end_thread() { gpu_build_target::exit_thread(); }
-#elif defined(__HIP__)
+#elif defined(GPU_BUILD_TARGET_AMD) || defined(__HIP__)
 GPU_BUILD_CLIENT bool any_lane(bool vote) { return __builtin_amdgcn_ballot_w64(vote) != 0; }
 GPU_BUILD_CLIENT void back_off(unsigned) { __builtin_amdgcn_s_sleep(32); }
 GPU_BUILD_CLIENT void await_host() { __builtin_amdgcn_s_sleep(1); }

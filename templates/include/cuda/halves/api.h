@@ -2,7 +2,7 @@
 //   GPU_BUILD_NAMED(before, after)   a name with "half" or "bfloat16" between those parts
 //   GPU_BUILD_HALF, GPU_BUILD_PAIR, GPU_BUILD_HALF_RAW, GPU_BUILD_PAIR_RAW, GPU_BUILD_OTHER_HALF   types
 //   GPU_BUILD_HALF_CONVERSIONS, GPU_BUILD_HALF_OPERATORS, GPU_BUILD_PAIR_OPERATORS   unless switched off
-//   GPU_BUILD_HIP_FP16_MEMBERS or GPU_BUILD_HIP_BF16_MEMBERS   on AMD
+//   GPU_BUILD_HIP_FP16_MEMBERS or GPU_BUILD_HIP_BF16_MEMBERS   with a hip/ header
 
 #include <cuda/halves/operations.h>
 

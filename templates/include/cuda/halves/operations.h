@@ -19,7 +19,7 @@ template <class H> GPU_BUILD_FUNCTION constexpr H one() { return from_bits<H>(Fo
 template <class H> GPU_BUILD_FUNCTION constexpr H not_a_number() { return from_bits<H>(Format<H>::nan); }
 
 // Fast-math does this to floats, but never to these types.
-#ifdef GPU_BUILD_FAST_MATH
+#ifdef GPU_BUILD_FLUSHES_SUBNORMALS
 constexpr bool flushes_subnormal_floats = true;
 #else
 constexpr bool flushes_subnormal_floats = false;

@@ -76,7 +76,7 @@ struct alignas(2) GPU_BUILD_HALF {
   GPU_BUILD_FUNCTION constexpr operator bool() const { return gpu_build_halves::magnitude(*this) != 0; }
   GPU_BUILD_HALVES_INTEGERS(GPU_BUILD_TO)
 
-#ifdef GPU_BUILD_TARGET_AMD
+#ifdef GPU_BUILD_WITH_HIP
   // As HIP has it, these also convert to and from the compiler's other floating types.
   template <class T, gpu_build_halves::IfOtherFloat<T> = 0>
   GPU_BUILD_FUNCTION constexpr GPU_BUILD_HALF(T number) : GPU_BUILD_HALF(double(number)) {}
