@@ -24,7 +24,8 @@ def chosen_groups(options):
 
 
 def build_wheel(options, scratch, out):
-    files = sources.project(options.groups, options.targets, FAST_MATHS[options.fast_math])
+    fast_maths = FAST_MATHS[options.fast_math]
+    files = sources.project(options.groups, options.targets, fast_maths, options.compiler)
     folder = projects.write(scratch / "project", files)
     done = projects.hook(folder, "build_wheel", str(out.resolve()), check=False)
     if done.returncode:
@@ -102,6 +103,7 @@ def parser():
     checking.add_argument("--examples", type=int, default=1, help="inputs to show of a function")
     for each in (building, checking):
         each.add_argument("--fast-math", choices=FAST_MATHS, default="both")
+        each.add_argument("--compiler", choices=sources.DISTRIBUTIONS, default="nvrtc")
         each.add_argument("--only", default="", help="a pattern of the functions to take")
     return main
 

@@ -1,4 +1,4 @@
-"""The recorded answers are what a real GPU gives."""
+"""The recorded answers are what a real GPU gives, whether NVRTC or nvcc compiles the table."""
 
 import os
 
@@ -11,17 +11,18 @@ pytestmark = pytest.mark.gpu
 TARGET = "sm_90 compute_80"
 
 
-@pytest.fixture(scope="module")
-def installed(once, site):
+@pytest.fixture(scope="module", params=sources.DISTRIBUTIONS)
+def installed(request, once, site):
+    compiler = request.param
     if "GPU_BUILD_TEST_WHEELS" in os.environ:
-        return site(sources.PACKAGE)
+        return site(sources.DISTRIBUTIONS[compiler])
 
     def fill(folder):
-        files = sources.project(GROUPS.values(), TARGET, [False, True])
+        files = sources.project(GROUPS.values(), TARGET, [False, True], compiler)
         wheel = projects.build(projects.write(folder / "project", files))
         projects.install(wheel, folder / "site")
 
-    return once("answers", fill) / "site"
+    return once(f"answers-{compiler}", fill) / "site"
 
 
 @pytest.mark.parametrize("fast_math", [False, True], ids=["plain", "fast_math"])

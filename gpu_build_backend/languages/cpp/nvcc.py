@@ -16,6 +16,7 @@ from gpu_build_backend.languages.cpp import (
     constants,
     cuda_flags,
     dependencies,
+    nvcc_host_calls,
     nvjitlink,
     user_macros,
 )
@@ -123,11 +124,13 @@ def _describe(space: Workspace) -> Description:
     if space.options.link:
         flags.append("-rdc=true")
     found = Description()
-    for source in space.job.sources:
-        part = front_end_ptx.describe(space, _compile(space, source, *flags).decode("latin-1"))
+    texts = [_compile(space, source, *flags).decode("latin-1") for source in space.job.sources]
+    for text in texts:
+        part = front_end_ptx.describe(space, text)
         part.kernels = {_portable(name): each for name, each in part.kernels.items()}
         part.globals = {_portable(name): each for name, each in part.globals.items()}
         found.update(part)
+    nvcc_host_calls.check(space, map(_portable, texts), found.kernels)
     return found
 
 
@@ -191,7 +194,7 @@ def _preprocessor_flags(space: Workspace) -> list[str]:
     for folder in (*options.include_dirs, common.own_headers(space)):
         flags += ["-I", as_argument(folder)]
     flags += [f"-D{macro}" for macro in common.macros(options)]
-    flags += ["-include", "cuda_runtime.h"]
+    flags += ["-include", "nvcc/prelude.h"]
     if options.program:
         flags += ["-include", "gpu_build/program.h"]
     for name in user_macros.pre_includes(space):

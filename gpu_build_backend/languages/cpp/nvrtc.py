@@ -8,7 +8,7 @@ import importlib
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,7 @@ _HEADER_PARTS = ("cudart", "nvcc", "cccl")
 # What another dialect cannot mend.
 _HOPELESS = re.compile(r'catastrophic error|kernel launch|in JIT mode|"cuda[A-Z]\w+" is undefined')
 _UNKNOWN_NAME = re.compile(r'"std" has no member|is undefined|is not a template|operator new')
+_SPECIALISES_LIMITS = re.compile(r'numeric_limits<.*" cannot be specialized in the current scope')
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,9 @@ class _Dialect:
     int64_is_long: bool = True  # as for nvcc. NVRTC's own headers make it long long
     # The rest of what nvcc includes unasked. It is slow, and may meet a source's own stand-ins.
     all_unasked: bool = False
+    # std has its own numeric_limits, which a source can specialise there. After `using namespace
+    # std` that name is ambiguous with libcu++'s.
+    own_limits: bool = False
 
 
 def build(space: Workspace) -> Result:
@@ -90,13 +94,17 @@ def _build_in_any_dialect(space: Workspace) -> Result:
 
 def _dialects(failures: list[ToolError]) -> Iterator[_Dialect]:
     """Those that are worth a try, given the failures so far."""
-    yield _Dialect()
+    dialect = _Dialect()
+    yield dialect
     log = str(failures[0])
     if _HOPELESS.search(log):
         return
+    if _SPECIALISES_LIMITS.search(log):
+        dialect = _Dialect(own_limits=True)
+        yield dialect
     if _UNKNOWN_NAME.search(log):
-        yield _Dialect(all_unasked=True)
-    yield _Dialect(int64_is_long=False)
+        yield replace(dialect, all_unasked=True)
+    yield replace(dialect, int64_is_long=False)
 
 
 def _build(space: Workspace, dialect: _Dialect) -> Result:
@@ -191,6 +199,8 @@ def _flags(space: Workspace, dialect: _Dialect, source: str, extra: tuple[str, .
         *(f"--include-path={folder}" for folder in _include_dirs(space, dialect)),
         "--pre-include=nvrtc/prelude.h",
     ]
+    if dialect.own_limits:
+        flags.append("--pre-include=nvrtc/own_limits.h")
     if not dialect.int64_is_long:
         flags.append("-DGPU_BUILD_INT64_IS_LONG_LONG")
     if dialect.all_unasked:

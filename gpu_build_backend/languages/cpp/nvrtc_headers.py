@@ -15,12 +15,7 @@ _LIBCUXX = (
 # nvrtc/all_unasked.h has what device code can use of these.
 _UNASKED = ("cctype", "ctime", "ctype.h", "memory.h", "new", "time.h")
 _ALGORITHMS = ("min", "max", "clamp", "copy", "fill", "find", "reverse", "lower_bound", "minmax")
-_OTHER_INTEGERS = "typedef int64_t intmax_t; typedef uint64_t uintmax_t;\n" + "".join(
-    f"typedef {sign}int{bits}_t {sign}int_{kind}{bits}_t;\n"
-    for sign in ("", "u")
-    for kind in ("fast", "least")
-    for bits in (8, 16, 32, 64)
-)
+_INTEGERS = "#include <nvrtc/integers.h>\n"
 # For each part of the toolkit: the headers that define int64_t, with those that include them from
 # the same folder, and Thrust's complex numbers. CUDA 13 has CCCL's in a folder of that name.
 _ADAPTED = {
@@ -35,6 +30,10 @@ _ADAPTED = {
 }
 _DEFINES_INT64 = re.compile(
     rb"(?m)^(typedef .* u?int64_t;|using u?int64_t .*|# *define U?(INT\w*64|LONG)_.*)"
+)
+# libcu++'s int_fast types are narrower than those of nvcc, so they give way to ours.
+_DEFINES_FAST_INTEGER = re.compile(
+    rb"typedef u?int##N##_t u?int_fast##N##_t;|using u?int_fast\d+_t +=.*|# *define U?INT_FAST[13].*"
 )
 # Thrust's operators for streams are templates, for which declarations are enough.
 _STREAMS = b"""namespace std {
@@ -52,7 +51,7 @@ def standard() -> dict[str, bytes]:
 
     files = dict.fromkeys((*_COVERED, *_UNASKED), "")
     files["cufft.h"] = _CUFFT
-    files |= dict.fromkeys(("stdint.h", "cstdint", "inttypes.h"), _OTHER_INTEGERS)
+    files |= dict.fromkeys(("stdint.h", "cstdint", "inttypes.h"), _INTEGERS)
     files |= {name: forward(name) for name in _LIBCUXX}
     for name in ("array", "tuple", "utility"):  # in libstdc++ these bring std::min and std::max
         files[name] = forward(name, "__algorithm/min.h", "__algorithm/max.h")
@@ -68,6 +67,8 @@ def adapted(part: str, include: Path, int64_is_long: bool) -> dict[str, bytes]:
         text = path.read_bytes()
         text = text.replace(b"#include <sstream>", _STREAMS.replace(b"\n", b" "))
         text = re.sub(rb"\b_CCCL_HOST (THRUST_STD_COMPLEX_DEVICE )?", b"__device__ ", text)
+        if _DEFINES_FAST_INTEGER.search(text):
+            text = _INTEGERS.encode() + _DEFINES_FAST_INTEGER.sub(b"", text)
         if int64_is_long:
             text = _DEFINES_INT64.sub(_with_long, text)
         files[path.relative_to(top).as_posix()] = text

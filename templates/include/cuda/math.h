@@ -110,6 +110,10 @@ GPU_BUILD_C(GPU_BUILD_OF_VECTOR, rnorm, count, parts)
 template <class... None, class A, class B, class T = gpu_build_math::Promoted<2, A, B>>
 GPU_BUILD_FUNCTION T remquo(A x, B y, int* quotient) { return gpu_build_math::remquo(T(x), T(y), quotient); }
 
+// C++17's hypot of three.
+template <class A, class B, class C, class... None, class T = gpu_build_math::Promoted<3, A, B, C, None...>>
+GPU_BUILD_DEVICE T hypot(A x, B y, C z, None...) { return gpu_build_math::norm3d(T(x), T(y), T(z)); }
+
 // As under NVRTC, these multiply, and a float stays a float.
 GPU_BUILD_DEVICE float pow(float x, int n) { return gpu_build_math::multiplied_out(x, n); }
 GPU_BUILD_DEVICE double pow(double x, int n) { return gpu_build_math::multiplied_out(x, n); }

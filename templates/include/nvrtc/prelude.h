@@ -27,6 +27,8 @@ typedef unsigned short uint16_t;
 typedef unsigned int uint32_t;
 typedef int64_t intptr_t;
 typedef uint64_t uintptr_t;
+// Without this, libcu++ takes __int128 for a class, whose limits are all zero.
+#define __SIZEOF_INT128__ 16
 
 // Whichever int64_t is, min(an_int64, 0L) and min(an_int64, 0LL) have to resolve.
 #define GPU_BUILD_MIXED(name, wide, narrow)                                                     \
@@ -67,7 +69,31 @@ GPU_BUILD_UNARY(sin) GPU_BUILD_UNARY(sinh) GPU_BUILD_UNARY(sqrt) GPU_BUILD_UNARY
 GPU_BUILD_UNARY(tanh) GPU_BUILD_UNARY(tgamma) GPU_BUILD_UNARY(trunc)
 GPU_BUILD_BINARY(atan2) GPU_BUILD_BINARY(copysign) GPU_BUILD_BINARY(fdim) GPU_BUILD_BINARY(fmax)
 GPU_BUILD_BINARY(fmin) GPU_BUILD_BINARY(fmod) GPU_BUILD_BINARY(hypot) GPU_BUILD_BINARY(pow)
-GPU_BUILD_BINARY(remainder)
+GPU_BUILD_BINARY(remainder) GPU_BUILD_BINARY(nextafter)
+GPU_BUILD_UNARY(acosh) GPU_BUILD_UNARY(asinh) GPU_BUILD_UNARY(atanh) GPU_BUILD_UNARY(erfc)
+GPU_BUILD_UNARY(logb) GPU_BUILD_UNARY(nearbyint)
+
+template <class A, class B, class C, class = typename gpu_build_number<B>::promoted,
+          class = typename gpu_build_number<C>::promoted, GPU_BUILD_NONE>
+__device__ typename gpu_build_number<A>::promoted fma(A a, B b, C c, None...) {
+  return fma((double)a, (double)b, (double)c);
+}
+template <class A, class B, class = typename gpu_build_number<B>::promoted, GPU_BUILD_NONE>
+__device__ typename gpu_build_number<A>::promoted remquo(A a, B b, int* quotient, None...) {
+  return remquo((double)a, (double)b, quotient);
+}
+#define GPU_BUILD_WITH(name, Second)                                                            \
+  template <class A, GPU_BUILD_NONE>                                                            \
+  __device__ typename gpu_build_number<A>::promoted name(A a, Second b, None...) { return name((double)a, b); }
+GPU_BUILD_WITH(frexp, int*) GPU_BUILD_WITH(ldexp, int) GPU_BUILD_WITH(scalbln, long) GPU_BUILD_WITH(scalbn, int)
+#undef GPU_BUILD_WITH
+#define GPU_BUILD_TO(Result, name)                                                              \
+  template <class A, class = typename gpu_build_number<A>::promoted, GPU_BUILD_NONE>            \
+  __device__ Result name(A a, None...) { return name((double)a); }
+GPU_BUILD_TO(int, ilogb) GPU_BUILD_TO(long, lrint) GPU_BUILD_TO(long, lround)
+GPU_BUILD_TO(long long, llrint) GPU_BUILD_TO(long long, llround)
+GPU_BUILD_TO(bool, isfinite) GPU_BUILD_TO(bool, isinf) GPU_BUILD_TO(bool, isnan) GPU_BUILD_TO(bool, signbit)
+#undef GPU_BUILD_TO
 
 // C++17's hypot of three, which NVRTC lacks.
 template <class A, class B, class C> struct gpu_build_widest { typedef double type; };

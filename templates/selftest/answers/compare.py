@@ -6,7 +6,7 @@ from types import ModuleType
 
 from . import recorded, running
 from .function import Arguments, Bound, Call, Function, Group
-from .kinds import Kind, Pair, Real
+from .kinds import BOOL, Kind, Pair, Real
 from .recorded import Recorded
 from .running import Answer
 
@@ -91,7 +91,8 @@ def difference(
 ) -> str | None:
     """How a function's results differ from the recorded ones, or None."""
     expected = answers.fast_math if fast_math else answers.plain
-    if found.kind != expected.kind:
+    is_allowed_bool = function.may_give_bool and found.kind == BOOL
+    if found.kind != expected.kind and not is_allowed_bool:
         return f"gives {found.kind.name}, but CUDA gives {expected.kind.name}"
     wrong = list(wrong_rows(function, answers, found, fast_math))
     if not wrong:

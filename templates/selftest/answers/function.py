@@ -44,6 +44,8 @@ class Function:
     bound: Bound | None = None
     fast_math_bound: Bound | None = None  # where it is another
     exact_nan: bool = False
+    # NVRTC's result is an int that is 0 or 1, and nvcc's is a bool.
+    may_give_bool: bool = False
     unspecified: Unspecified | None = None
     # Fewer than all rows of inputs: the last ones, which are random.
     count: int = inputs.ROWS

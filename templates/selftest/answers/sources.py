@@ -7,6 +7,8 @@ from . import kinds
 from .function import ARGUMENTS, Function, Group
 
 PACKAGE = "cuda_answers"
+# The name of the wheel, by the compiler for NVIDIA. Each holds that package.
+DISTRIBUTIONS = {"nvrtc": PACKAGE, "nvcc": f"{PACKAGE}_by_nvcc"}
 HARNESS = Path(__file__).with_name("harness.cuh")
 # A kernel for each function would be slow to build, and so would one kernel for all.
 KERNELS = 8
@@ -22,12 +24,14 @@ requires = ["gpu-build-backend"]
 build-backend = "gpu_build_backend"
 
 [project]
-name = "{package}"
+name = "{distribution}"
 version = "1.0"
 requires-python = ">=3.10"
 
 [tool.gpu-build]
 targets = "{targets}"
+compiler = "{compiler}"
+cuda = "12"
 """
 MODULE = """
 [tool.gpu-build.modules."{module}"]
@@ -85,10 +89,14 @@ def source(group: Group) -> str:
     return "\n".join(lines) + "\n"
 
 
-def project(groups: Iterable[Group], targets: str, fast_maths: Sequence[bool]) -> dict[str, str]:
-    """Its files, by name."""
+def project(
+    groups: Iterable[Group], targets: str, fast_maths: Sequence[bool], compiler: str = "nvrtc"
+) -> dict[str, str]:
+    """Returns the project's files, by name. `compiler` is the one for NVIDIA's targets."""
+    distribution = DISTRIBUTIONS[compiler]
+    head = PYPROJECT.format(distribution=distribution, targets=targets, compiler=compiler)
     files = {
-        "pyproject.toml": PYPROJECT.format(package=PACKAGE, targets=targets),
+        "pyproject.toml": head,
         HARNESS.name: HARNESS.read_text(),
         f"src/{PACKAGE}/__init__.py": "",
     }

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ..function import Function, Group, each
 from ..kinds import BF16, BF162, BOOL, F32, F64, FLOAT2, HALF, HALF2, INTEGERS, U8, U16, U32, Kind
+from . import halves
 
 SATURATIONS = ("__NV_NOSAT", "__NV_SATFINITE")
 DOUBLE2 = "make_double2(a, b)"
@@ -67,11 +68,19 @@ def structs(suffix: str) -> Iterator[Function]:
     yield from each([f"((float4)from_bits<{four}>(a)).{field}" for field in "xyzw"], U32)
 
 
+def limits(suffix: str) -> Iterator[Function]:
+    prefix = f"std::numeric_limits<__nv_fp8_{suffix}>"
+    yield from each([f"{prefix}::{name}().__x" for name in halves.LIMITS.split()])
+    yield from each([f"{prefix}::{name}" for name in halves.TRAITS.split()])
+
+
 def functions() -> Iterator[Function]:
     yield from conversions()
     for suffix in ("e4m3", "e5m2", "e8m0"):
         yield from structs(suffix)
     yield Function("(__nv_bfloat162)from_bits<__nv_fp8x2_e8m0>(a)", (U16,))
+    for suffix in ("e4m3", "e5m2"):
+        yield from limits(suffix)
 
 
-GROUP = Group("fp8", list(functions()), ("cuda_fp16.h", "cuda_bf16.h", "cuda_fp8.h"))
+GROUP = Group("fp8", list(functions()), ("cuda_fp16.h", "cuda_bf16.h", "cuda_fp8.h", "limits"))

@@ -136,7 +136,7 @@ def exact(kind: Kind) -> Iterator[Function]:
     yield from named("fma", kind, kind, kind, kind)
     yield from named("ldexp scalbn", kind, kind, EXPONENT)
     yield from named("scalbln", kind, kind, LONG_EXPONENT)
-    yield from calls("isnan isinf isfinite signbit", kind)
+    yield from calls("isnan isinf isfinite signbit", kind, may_give_bool=True)
     yield from calls("min max", kind, kind)
 
 
@@ -177,7 +177,8 @@ def overloads() -> Iterator[Function]:
     yield from calls("fmin fmax fdim fmod remainder copysign nextafter", F32, F32, count=64)
     yield from calls("fma", F32, F32, F32, count=64)
     yield from calls("ldexp scalbn", F32, EXPONENT, count=64)
-    yield from calls("std::fabs std::round std::isnan std::signbit", F32, count=64)
+    yield from calls("std::fabs std::round", F32, count=64)
+    yield from calls("std::isnan std::signbit", F32, may_give_bool=True, count=64)
     yield from calls("std::erf", F32, bound=documented("erf", F32), count=64)
     yield from calls("std::pow", F64, F64, bound=documented("pow", F64), count=64)
     yield from calls("sqrt floor", I32, count=64)
@@ -186,6 +187,10 @@ def overloads() -> Iterator[Function]:
     yield from calls("pow", F64, EXPONENT, bound=ulps(2))
     # This one multiplies, so its error grows with the exponent.
     yield from calls("pow", F32, replace(I32, choices=(0, 1, 2, 3, -1, -2)), bound=ulps(4))
+    # With an integer among the arguments, these work in double.
+    yield from calls("fma", F32, F32, I32, count=64)
+    yield from calls("nextafter", F32, I32, count=64)
+    yield from calls("ldexp", I32, EXPONENT, count=64)
     for kind in (I32, LONG, I64, F32, F64):
         yield from calls("abs std::abs", kind, unspecified=no_opposite(kind))
 
