@@ -19,6 +19,8 @@ class Instance(msgspec.Struct, frozen=True):
     expression: str
     source: str
     table: str = ""  # the name of the table that asks for it, if one does
+    # Each variable with its value, where the compiler must tell the order of the template's arguments.
+    arguments: tuple[tuple[str, str], ...] = ()
 
 
 class Constant(msgspec.Struct, frozen=True):

@@ -21,6 +21,8 @@ from gpu_build_backend.languages.cpp import (
     foreign_macros,
     launch_brackets,
     portable_flags,
+    template_parameters,
+    template_probes,
     user_macros,
 )
 from gpu_build_backend.languages.files import as_argument
@@ -54,6 +56,9 @@ def job_options(unit: Unit) -> Options:
 
 def prepare_sources(space: Workspace) -> None:
     launch_brackets.close_up_in_job(space)
+
+
+def _append_instances(space: Workspace) -> None:
     # LLVM emits nothing for a variable in this section.
     unseen = '__attribute__((section("llvm.metadata")))'
     common.append_instances(space, unseen)
@@ -103,7 +108,10 @@ def run(space: Workspace, commands: list[Command]) -> list[str]:
         output = Path(f".out/{index}.ll")
         to_ir = (*to_cc1(*dependencies.CLANG_FLAGS), *UNOPTIMISED, "-S", "-emit-llvm", "-o", output)
         front_ends.append(default_device.FrontEnd((*clang, as_argument(source)), to_ir, output))
-    clang_host_code.run_clang(space, front_ends)
+    ask = template_probes.from_clang(dict(zip(space.job.sources, commands, strict=True)))
+    with template_parameters.bound_by_name(space, ask):
+        _append_instances(space)
+        clang_host_code.run_clang(space, front_ends)
     for each in front_ends:
         text = each.output.read_text(encoding="utf-8")
         for number, symbol in _INSTANCE.findall(text):

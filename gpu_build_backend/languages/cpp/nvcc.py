@@ -18,6 +18,8 @@ from gpu_build_backend.languages.cpp import (
     dependencies,
     nvcc_host_calls,
     nvjitlink,
+    template_parameters,
+    template_probes,
     user_macros,
 )
 from gpu_build_backend.languages.cpp.nvcc_options import GCC_SPELLINGS
@@ -46,10 +48,12 @@ _CURES = {
 def build(space: Workspace) -> Result:
     job = space.job
     _check_targets(space)
-    common.append_instances(space, "")
-    constants.append(space)
+    ask = template_probes.from_nvidia(lambda source: _compile(space, source, "-ptx"))
     try:
-        text = constants.take_from_ptx(space, _portable(_ptx(space)))
+        with template_parameters.bound_by_name(space, ask):
+            common.append_instances(space, "")
+            constants.append(space)
+            text = constants.take_from_ptx(space, _portable(_ptx(space)))
         for index, symbol in _INSTANCE.findall(text):
             space.result.instances[job.instances[int(index)].name] = symbol
         if not space.options.debug:

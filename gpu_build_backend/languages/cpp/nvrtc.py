@@ -23,6 +23,8 @@ from gpu_build_backend.languages.cpp import (
     cuda_flags,
     nvjitlink,
     nvrtc_headers,
+    template_parameters,
+    template_probes,
     user_macros,
 )
 from gpu_build_backend.model.binary import Description
@@ -108,7 +110,10 @@ def _dialects(failures: list[ToolError]) -> Iterator[_Dialect]:
 
 
 def _build(space: Workspace, dialect: _Dialect) -> Result:
-    front_end_ptx.finish(space, constants.take_from_ptx(space, _ptx(space, dialect)), "NVRTC")
+    ask = template_probes.from_nvidia(functools.partial(_compile, space, dialect))
+    with template_parameters.bound_by_name(space, ask):
+        text = _ptx(space, dialect)
+    front_end_ptx.finish(space, constants.take_from_ptx(space, text), "NVRTC")
     if space.job.describe:
         space.result.description = _describe(space, dialect)
     # NVRTC has no folders of its own, and reads in place what an absolute path names.

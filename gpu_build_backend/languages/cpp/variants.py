@@ -18,7 +18,10 @@ _OPERATOR = re.compile(r"[-+/%|^?~!=<>]|[*&]\s*(?!const\b|volatile\b|__restrict)
 
 
 def expression_of(name: str, table: Table) -> str:
-    """Empty for a kernel that its source has without being asked."""
+    """Return the C++ that names a variant, or nothing for a kernel that needs no instance.
+
+    A default expression has the table's order, until template_parameters.py has the template's.
+    """
     if table.expression or not table.variants:
         return table.expression
     return f"{name}<{', '.join(table.variants[0])}>"
@@ -63,7 +66,10 @@ def requests(name: str, table: Table, kernel: str, values: Values, source: str) 
     """Those of one of the table's kernels."""
     found = Requests()
     if expression := expression_of(name, table):
-        found.instances.append(Instance(kernel, substituted(expression, values), source, name))
+        spelled = tuple((variable, _spelled(value)) for variable, value in values.items())
+        arguments = () if table.expression else spelled
+        expression = substituted(expression, values)
+        found.instances.append(Instance(kernel, expression, source, name, arguments))
     for constant, text in table.constants.items():
         found.constants.append(Constant(kernel, constant, substituted(text, values), source))
     return found

@@ -1,0 +1,99 @@
+"""Gives a family's variables to the template parameters of their names.
+
+Only a compiler knows those names, since the template may come from a header, a macro or one branch
+of an #if. So a job asks its own compiler, through template_probes.py, before it names the variants.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Callable, Iterator
+
+from msgspec.structs import replace
+
+from gpu_build_backend.engine.job import Instance
+from gpu_build_backend.engine.workspace import Workspace
+from gpu_build_backend.model.errors import BuildError
+
+Parameters = list[str]  # the names in one template's head
+# From a variant to the parameters in each declaration of its template's name.
+Ask = Callable[[Instance], list[Parameters]]
+
+
+@contextlib.contextmanager
+def bound_by_name(space: Workspace, ask: Ask) -> Iterator[None]:
+    """Put the template arguments of the job's instances in order, for the compile in the block."""
+    families = {(each.source, each.table): each for each in space.job.instances if each.arguments}
+    templates = {family: ask(instance) for family, instance in families.items()}
+    instances = [
+        _bound(each, templates[each.source, each.table]) if each.arguments else each
+        for each in space.job.instances
+    ]
+    space.job = replace(space.job, instances=tuple(instances))
+    yield
+    # A fault in the source also leaves the question open, and the block has reported that better.
+    for family, instance in families.items():
+        if not templates[family]:
+            raise _refusal(instance, "the compiler does not tell its template's parameters")
+
+
+def _bound(instance: Instance, templates: list[Parameters]) -> Instance:
+    arguments = dict(instance.arguments)
+    # An overload with fewer parameters is not the one that is meant, unless it ends in a pack.
+    candidates = [each for each in templates if len(each) >= len(arguments)] or templates
+    if not candidates:
+        return instance
+    variables = list(arguments)
+    # A declaration that shares no name with the table has no say where another does.
+    candidates = [each for each in candidates if _places(variables, each)] or candidates
+    orders = {order for each in candidates if (order := _order(variables, each))}
+    if len(orders) != 1:
+        heads = " or ".join(dict.fromkeys(f"<{', '.join(each)}>" for each in candidates))
+        raise _refusal(instance, f"its template has the parameters {heads}")
+    listed = ", ".join(arguments[variable] for variable in orders.pop())
+    return replace(instance, expression=f"{instance.table}<{listed}>")
+
+
+def _order(variables: list[str], parameters: Parameters) -> tuple[str, ...] | None:
+    """Return the variables in the template's order, or None if that would be a guess."""
+    placed = _places(variables, parameters)
+    if all(variables.index(each) == position for position, each in placed.items()):
+        return tuple(variables)
+    others = [each for each in variables if each not in placed.values()]
+    skips_a_parameter = max(placed) >= len(variables)
+    if skips_a_parameter or len(others) > 1:
+        return None
+    return tuple(placed.get(index) or others[0] for index in range(len(variables)))
+
+
+def _places(variables: list[str], parameters: Parameters) -> dict[int, str]:
+    """Return the variables that have a parameter's name, by that parameter's index."""
+    positions = {each: _position(each, variables, parameters) for each in variables}
+    return {position: each for each, position in positions.items() if position is not None}
+
+
+def _position(variable: str, variables: list[str], parameters: Parameters) -> int | None:
+    """Return the index of the parameter with this name, in any of the usual styles."""
+    if variable in parameters:
+        return parameters.index(variable)
+    alike = [
+        index
+        for index, each in enumerate(parameters)
+        if each not in variables and _without_style(each) == _without_style(variable)
+    ]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _without_style(name: str) -> str:
+    """Return the same text for BLOCK_SIZE, BlockSize and kBlockSize."""
+    return re.sub(r"^k(?=[A-Z])|_", "", name).lower()
+
+
+def _refusal(instance: Instance, problem: str) -> BuildError:
+    variables = ", ".join(variable for variable, _ in instance.arguments)
+    return BuildError(
+        f"kernels.{instance.table} has the variables {variables}, and {problem}. So it is not "
+        "clear which value goes where. Name a variable after each parameter up to the last that "
+        f'you set, or write out the arguments in order: expression = "{instance.table}<...>".'
+    )
