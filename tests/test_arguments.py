@@ -10,6 +10,8 @@ import struct
 
 import numpy as np
 import pytest
+from gpu_build_backend.templates.runtime import compound
+from gpu_build_backend.templates.runtime.manifest import Layout
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support.launches import Foreign, sent
@@ -108,6 +110,30 @@ def test_floats_round_to_nearest(k, value):
         for n in (bits, bits + 1, bits - 1)
     ]
     assert not errors[1] < errors[0] and not errors[2] < errors[0]
+
+
+@pytest.mark.parametrize(
+    ("member", "expected"),
+    [
+        (enum.Enum("Op", ["sum", "max"]).max, 1),
+        (enum.IntEnum("Op", ["sum", "max"]).sum, 0),
+        (enum.Enum("Op", ["SUM", "ARG_MAX"]).ARG_MAX, 4),
+        (enum.Enum("Op", {"largest": 7, "max": 7}).largest, 1),
+        (enum.Enum("Op", {"sum": "max"}, type=str).sum, 0),
+        (enum.Enum("Op", {"largest": "max"}).largest, 1),
+        (enum.Enum("Op", {"sum": 0, "largest": 1}).largest, 1),
+        (enum.Flag("Op", ["kArgMax", "max"])(3), 5),
+        (enum.Enum("Op", ["total", "max"]).total, None),  # numbered otherwise, so 1 is not max
+        (enum.Enum("Op", ["total", "largest"]).largest, None),
+    ],
+)
+def test_a_member_of_a_python_enum_means_the_enumerator_of_its_name(member, expected):
+    layout = Layout({"kind": "uint", "size": 1, "values": {"sum": 0, "max": 1, "kArgMax": 4}})
+    if expected is None:
+        with pytest.raises(ValueError, match="named as one of sum, max, kArgMax"):
+            compound.encode(layout, member, None)
+    else:
+        assert compound.encode(layout, member, None) == bytes([expected])
 
 
 def test_struct_enum_and_vector_errors(k):

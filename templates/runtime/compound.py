@@ -6,12 +6,14 @@ Only in wheels that have such a parameter, a variable or a host function.
 from __future__ import annotations
 
 import ctypes
+import enum
 import math
 import numbers
 import struct
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 from typing import Any, NamedTuple
 
 from . import values
@@ -71,6 +73,8 @@ def encode(layout: Layout, value: Any, address_of: AddressOf) -> bytes:
 def _integer(layout: Layout, value: Any, bits: int) -> int:
     """An enum also takes an enumerator's name, or a Python enum."""
     names = layout.enumerators
+    if names and hasattr(type(value), "__members__"):
+        value = _enumerator(names, value)
     if names and isinstance(value, str):
         if value not in names:
             raise ValueError(f"expects one of {', '.join(names)}, and got {value!r}")
@@ -78,6 +82,50 @@ def _integer(layout: Layout, value: Any, bits: int) -> int:
     if names:
         value = getattr(value, "value", value)
     return values.integer(layout.kind, value, bits)
+
+
+def _enumerator(names: dict[str, int], member: Any) -> Any:
+    """Return the number of the enumerator that has the member's name, as a family would choose.
+
+    A member with no namesake gives its own value, if the two enums are numbered alike.
+    """
+    if member.name in names:
+        return names[member.name]
+    members = type(member).__members__
+    namesakes = {
+        each: number
+        for name, each in members.items()
+        if (number := _namesake(names, each.name, name)) is not None
+    }
+    if member in namesakes:
+        return namesakes[member]
+    if isinstance(member.value, str):
+        return member.value
+    is_flag = isinstance(member, enum.Flag)
+    if is_flag:
+        parts = [each for each in namesakes if each in member]
+        if reduce(or_, [each.value for each in parts], 0) == member.value:
+            return reduce(or_, map(namesakes.get, parts), 0)
+    are_numbered_alike = all(each.value == number for each, number in namesakes.items())
+    if are_numbered_alike and (is_flag or member.value in names.values()):
+        return member.value
+    raise ValueError(f"expects a member named as one of {', '.join(names)}, and got {member!r}")
+
+
+def _namesake(names: dict[str, int], name: str, alias: str) -> int | None:
+    """Return the number of the one enumerator with either name, in any of the usual styles."""
+    if name in names:
+        return names[name]
+    spellings = (_without_style(name), _without_style(alias))
+    numbers = {number for each, number in names.items() if _without_style(each) in spellings}
+    return numbers.pop() if len(numbers) == 1 else None
+
+
+@cache
+def _without_style(name: str) -> str:
+    """Return the same text for ROW_MAJOR, RowMajor and kRowMajor."""
+    has_prefix = name.startswith("k") and name[1:2].isupper()
+    return name[has_prefix:].replace("_", "").lower()
 
 
 def _bfloat(number: float) -> int:

@@ -142,6 +142,8 @@ class Interface:
             number = values.example_of(getattr(given, "value", given))
             is_number = hasattr(number, "__float__") or hasattr(number, "__index__")
             return is_number and bool(number == listed)
+        if isinstance(given, (str, int)):  # Triton compares an enum of these by its value
+            given = str(getattr(given, "value", given))
         name = getattr(given, "name", None) or getattr(given, "__name__", None) or str(given)
         return name.removeprefix("torch.") in (
             listed,
