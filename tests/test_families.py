@@ -142,13 +142,13 @@ def test_lengths_are_checked_on_every_path(k, launcher):
         assert path_taken(launch, 63, 1.0, short, short) == launcher.removeprefix("by_")
     assert len(k.fake.launches) == 10
     k.axpy[1, 63](64, 1.0, enough, short)
-    k.axpy[2, 32](-1, 1.0, short, short)
+    assert "`n` = -1, with a negative number" in refusal(k.axpy[2, 32], -1, 1.0, short, short)
     k.axpy[2, 32](99, 1.0, None, short.address)  # neither has a length
 
 
 @pytest.mark.parametrize(
     ("count", "divisor", "needed"),
-    [(11, 2, 2), (12, 2, 3), (2**64 - 1, 2, 2**63 - 4), (2**62, 1, 2**62 - 3), (9, -2, -7)],
+    [(11, 2, 2), (12, 2, 3), (2**64 - 1, 2, 2**63 - 4), (2**62, 1, 2**62 - 3), (2, 2, -2)],
 )
 def test_a_length_has_the_integers_of_c_without_their_overflow(k, count, divisor, needed):
     x = k.floats(8)
@@ -172,6 +172,28 @@ def test_a_strided_export_has_its_span_on_every_path(load, launcher, attach):
         k.gather[1, 1](column, 6, 4, None)
     assert path_taken(k.gather[1, 1], backwards, -6, 4, None) == launcher.removeprefix("by_")
     assert refusal(k.gather[1, 1], column, 7, 4, None).endswith("the array spans 19")
+    for view, stride in ((column, -6), (backwards, 6), (backwards, -7)):
+        assert "pass the array's own strides" in refusal(k.gather[1, 1], view, stride, 4, None)
+    assert len(k.fake.launches) == 4
+
+
+def test_a_negative_stride_leads_out_of_a_contiguous_array(k):
+    x = k.floats(4)
+    for _ in range(4):
+        k.bump_dense[1, 1](x, 6, 1, -1)
+        k.bump_dense[1, 1](x, 0, 3, 0)
+        for n in (2, 6):
+            assert f"{n - 1} lie before its first" in refusal(k.bump_dense[1, 1], x, n, -1, 0)
+    assert len(k.fake.launches) == 8
+
+
+def test_a_member_of_a_python_enum_means_its_namesake_in_a_struct(k):
+    settings = k.step.params[0].new()
+    from_one = enum.IntEnum("FromOne", ["add", "subtract", "multiply"])
+    for member in (from_one.add, from_one.subtract) * 4:
+        settings.mode = member
+        assert settings.mode == ["add", "subtract"].index(member.name)
+    assert "named as one of add, subtract" in refusal(setattr, settings, "mode", from_one.multiply)
 
 
 def test_a_struct_starts_zeroed_and_checks_each_field_when_it_is_set(k):

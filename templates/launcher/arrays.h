@@ -54,6 +54,7 @@ typedef struct {
     uint64_t address;
     uint64_t size; /* the bytes of its elements */
     uint64_t span; /* the same with the gaps between them */
+    uint64_t before; /* the part of the span that lies before the address */
     PyObject *capsule; /* which the caller must let go of */
 } Memory;
 
@@ -81,17 +82,20 @@ static int from_tensor(const Array *array, const Tensor *tensor, Memory *memory)
     if (!tensor->data || tensor->element_type != array->element_type) return 0;
     uint64_t count = 1;
     uint64_t reach = 0;
+    uint64_t before = 0;
     int is_dense = 1;
     for (int axis = tensor->rank - 1; axis >= 0; --axis) {
         const int64_t length = tensor->shape[axis];
         const int64_t stride = tensor->strides ? tensor->strides[axis] : (int64_t)count;
         if (length != 1 && stride != (int64_t)count) is_dense = 0;
         reach += (stride < 0 ? -stride : stride) * (length - 1);
+        if (stride < 0) before -= stride * (length - 1);
         count *= length;
     }
     memory->address = (uintptr_t)tensor->data + tensor->byte_offset;
     memory->size = count * array->item_size;
     memory->span = count ? (reach + 1) * array->item_size : 0;
+    memory->before = count ? before * array->item_size : 0;
     return is_dense || array->is_strided;
 }
 
@@ -120,12 +124,19 @@ static int by_export(const Array *array, PyObject *value, uint64_t stream, Memor
     return tensor && from_tensor(array, tensor, memory) && memory->address >= array->low_address;
 }
 
+static int take_extent(PyObject *pair, Memory *memory) {
+    const int is_read = pair && take_unsigned(PySequence_GetItem(pair, 0), &memory->before) &&
+                        take_unsigned(PySequence_GetItem(pair, 1), &memory->span);
+    Py_XDECREF(pair);
+    return is_read;
+}
+
 static int by_getters(const Array *array, PyObject *value, Memory *memory) {
     if (!take_unsigned(get(&array->address, value), &memory->address)) return 0;
     if (is_present(&array->size) && !take_unsigned(get(&array->size, value), &memory->size)) return 0;
     memory->span = memory->size;
     if (!is_present(&array->is_dense) || take_equal(get(&array->is_dense, value), Py_True)) return 1;
-    return array->is_strided && !PyErr_Occurred() && take_unsigned(get(&array->measure, value), &memory->span);
+    return array->is_strided && !PyErr_Occurred() && take_extent(get(&array->measure, value), memory);
 }
 
 /* `stream` is the one that an export is for. `memory` starts zeroed. */

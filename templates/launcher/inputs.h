@@ -27,7 +27,7 @@ typedef struct {
     int length_count, capsule_count;
     struct {
         const Length *length;
-        uint64_t span;
+        uint64_t before, span;
     } lengths[MAX_ARRAYS];
     PyObject *capsules[MAX_ARRAYS];
 } Packing;
@@ -54,7 +54,9 @@ static void end_packing(Packing *packing) {
 
 static int are_long_enough(const Packing *packing) {
     for (int index = 0; index < packing->length_count; ++index)
-        if (!is_long_enough(packing->lengths[index].length, packing->packet, packing->lengths[index].span)) return 0;
+        if (!is_long_enough(packing->lengths[index].length, packing->packet, packing->lengths[index].before,
+                            packing->lengths[index].span))
+            return 0;
     return 1;
 }
 
@@ -73,6 +75,7 @@ static int pack_array(Packing *packing, const Input *input, PyObject *value, cha
     if (memory.capsule) packing->capsules[packing->capsule_count++] = memory.capsule;
     if (input->length.step_count) {
         packing->lengths[packing->length_count].length = &input->length;
+        packing->lengths[packing->length_count].before = memory.before;
         packing->lengths[packing->length_count++].span = memory.span;
     }
     return is_taken && put(out, memory.address, 8);
@@ -190,6 +193,8 @@ static void read_input(PyObject *record, void *out) {
     input->members = list_field(record, "members", &input->member_count, sizeof(Input), read_input);
     input->length.steps = list_field(record, "steps", &input->length.step_count, sizeof(Step), read_step);
     input->length.unit = number_field(record, "unit");
+    input->length.packet_size = number_field(record, "packet_size");
+    input->length.fault = field(record, "fault");
     PyObject *array = optional_field(record, "array");
     if (array) read_array(array, &input->array);
 }

@@ -18,6 +18,8 @@ typedef struct {
     Py_ssize_t step_count;
     const Step *steps;
     uint64_t unit; /* the bytes of one element */
+    uint64_t packet_size;
+    PyObject *fault;
 } Length;
 
 static int read_operand(const Step *step, const char *packet, int64_t *out) {
@@ -49,7 +51,18 @@ static int operate(StepKind kind, int64_t a, int64_t b, int64_t *out) {
     }
 }
 
-static int is_long_enough(const Length *length, const char *packet, uint64_t span) {
+/* Only Python has the rules for negative numbers and reversed arrays. */
+static int has_no_fault(const Length *length, const char *packet, uint64_t before, uint64_t span) {
+    PyObject *bytes = PyBytes_FromStringAndSize(packet, (Py_ssize_t)length->packet_size);
+    PyObject *fault = bytes ? PyObject_CallFunction(length->fault, "Okk", bytes, before, span) : NULL;
+    const int is_empty = fault && PyObject_Not(fault) == 1;
+    Py_XDECREF(bytes);
+    Py_XDECREF(fault);
+    return is_empty;
+}
+
+static int is_long_enough(const Length *length, const char *packet, uint64_t before, uint64_t span) {
+    if (before) return has_no_fault(length, packet, before, span);
     int64_t stack[MAX_STACK];
     int depth = 0;
     for (Py_ssize_t index = 0; index < length->step_count; ++index) {
@@ -62,7 +75,9 @@ static int is_long_enough(const Length *length, const char *packet, uint64_t spa
         } else {
             --depth;
             if (!operate(step->kind, stack[depth - 1], stack[depth], &stack[depth - 1])) return 0;
+            continue;
         }
+        if (stack[depth - 1] < 0) return has_no_fault(length, packet, before, span);
     }
     uint64_t needed;
     return stack[0] <= 0 || (!__builtin_mul_overflow((uint64_t)stack[0], length->unit, &needed) && needed <= span);

@@ -26,7 +26,8 @@ class Guards:
     def __init__(self) -> None:
         self.scope: dict[str, Any] = {"refusals": REFUSALS}
         self.tests: list[str] = []  # in order, since one may set a variable for the next
-        self.spans: dict[Input, str] = {}  # the bytes of each array
+        self.extents: dict[Input, str] = {}  # of the arrays that may have strides
+        self.sizes: dict[Input, str] = {}  # the bytes of those that are not exported
         self.export_stream = ""
         self._packed: dict[int, tuple[str, str]] = {}  # a format and a value for each offset
         self._patches: dict[int, str] = {}  # the addresses that go over a packed struct's own
@@ -99,7 +100,7 @@ class Guards:
             self.scope[f"{name}_pointer"] = pointer
             export = f"{name}_export({name}, {self.export_stream}, {name}_pointer)"
             self.tests.append(f"({name}_read := {export})")  # which holds the capsule
-            self.spans[item] = f"{name}_read[2]"
+            self.extents[item] = f"{name}_read[2]"
             return f"{name}_read[1]"
         self._layout(name, item, view)
         address = f"{name}_address"
@@ -131,7 +132,7 @@ class Guards:
         self.tests += tests.values()
 
     def _layout(self, name: str, item: Input, view: View) -> None:
-        self.spans[item] = f"{name}.nbytes"
+        self.sizes[item] = f"{name}.nbytes"
         if item.stride_to_test > 1:
             self.tests.append(f"not {name}.nbytes % {item.stride_to_test:d}")
         if not view.dense_probe:  # no array of its type has strides
@@ -141,6 +142,6 @@ class Guards:
             self.tests.append(is_dense)
             return
         self.scope[f"{name}_measure"] = measure(view, item.layout)
-        self.spans[item] = f"({name}.nbytes if {is_dense} else {name}_measure({name}))"
+        self.extents[item] = f"((0, {name}.nbytes) if {is_dense} else {name}_measure({name}))"
         if view.strides_step < view.item_size:  # so they may be misaligned, which raises
             self.tests.append(f"({is_dense} or {name}_measure({name}))")

@@ -1,13 +1,15 @@
 """Checks the lengths that a kernel's table declares. Only in wheels that have one.
 
 The build has parsed each into steps for a stack machine, which all three paths follow.
+Where a number is negative or an array is reversed, they all ask `Length.fault`.
 """
 
 from __future__ import annotations
 
 import operator
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .arguments import Arguments
@@ -38,6 +40,7 @@ OPERATIONS: dict[str, Callable[[int, int], int]] = {
     "min": min,
     "max": max,
 }
+OPERANDS = ("number", "read")
 AS_IN_PYTHON = ("+", "-", "*")
 SIZE_LETTERS = {1: "b", 2: "h", 4: "i", 8: "q"}
 AXIS_BYTES = 4
@@ -50,6 +53,114 @@ class Step(NamedTuple):
     number: int = 0  # or the offset to read at
     size: int = 0
     is_signed: bool = False
+    is_argument: bool = False  # and no axis of the grid or the block
+
+    @property
+    def may_be_negative(self) -> bool:
+        return self.is_signed or self.number < 0
+
+
+class Term(NamedTuple):
+    """A part of a length, as the search for its strides sees it."""
+
+    is_number: bool  # it is the same in every launch, and names nothing negative
+    bare: frozenset[Step]  # the operands that would be strides if this part were a factor
+    is_product: bool = False  # it has a stride in it
+
+
+class Length:
+    """What one pointer needs, for arrays whose elements have one size."""
+
+    def __init__(self, pointer: Layout, steps: list[Step], unit: int, item_size: int) -> None:
+        assert pointer.length
+        self.steps = steps
+        self.unit = unit  # the bytes of what it counts
+        self.name: str = pointer.length["name"]
+        self._text: str = pointer.length["text"]
+        self._is_strided = pointer.strided
+        self._elements = "elements" if unit == item_size else f"elements of {unit} bytes"
+        self._operands = [step for step in steps if step.kind in OPERANDS]
+        reads = [step for step in steps if step.kind == "read"]
+        self.packet_size = max((step.number + step.size for step in reads), default=0)
+
+    def fault(self, packet: Any, before: int, span: int, is_dense: bool = False) -> str:
+        """Return why an array with this extent is refused, or nothing."""
+        values = {step: _operand(step, packet) for step in self._operands}
+        try:
+            needed = _evaluate(self.steps, values)
+            if before or min(values.values()) < 0:
+                return self._fault_with_signs(values, needed, before, span)
+        except ZeroDivisionError:
+            return f"has the length `{self._text}`, which divides by zero"
+        return self._shortage(needed, span, "has" if is_dense else "spans")
+
+    def _shortage(self, needed: int, span: int, verb: str) -> str:
+        if needed <= span // self.unit:
+            return ""
+        return (
+            f"needs `{self._text}` = {needed} {self._elements}, and the array {verb} "
+            f"{span // self.unit}"
+        )
+
+    def _fault_with_signs(
+        self, values: dict[Step, int], written: int, before: int, span: int
+    ) -> str:
+        """A negative stride adds to the length too, and reaches before the array's address."""
+        strides, is_subtracted = self._strides
+        negative = {step for step, value in values.items() if value < 0}
+        backwards = negative & strides
+        needed = _evaluate(self.steps, values | {step: -values[step] for step in backwards})
+        if is_subtracted:  # then the length itself may turn the sign
+            needed = max(needed, written)
+        # With no elements, (n - 1) * stride + 1 is negative and needs nothing.
+        has_only_backward_strides = backwards and backwards == negative
+        least = 1 if negative and self._is_strided and not strides else 0
+        if needed < least and not has_only_backward_strides:
+            return (
+                f"has the length `{self._text}` = {needed}, with a negative number or a reversed "
+                "array; pass counts that are not negative, and write a stride as a factor, as in "
+                "(n - 1) * stride + 1"
+            )
+        if not strides or needed <= 0:
+            return self._shortage(needed, span, "spans")
+        ahead = _evaluate(self.steps, values | dict.fromkeys(backwards, 0))
+        has_behind, has_ahead = before // self.unit, (span - before) // self.unit
+        if needed - ahead <= has_behind and ahead <= has_ahead:
+            return ""
+        return (
+            f"needs `{self._text}` = {needed} {self._elements}, of which {needed - ahead} lie "
+            f"before its first, and the array spans {span // self.unit}, of which {has_behind} do; "
+            "pass the array's own strides"
+        )
+
+    @cached_property
+    def _strides(self) -> tuple[set[Step], bool]:
+        """Find the operands that are factors, and whether a product with one is subtracted."""
+        strides: set[Step] = set()
+        is_subtracted = False
+        stack: list[Term] = []
+        for step in self.steps:
+            if step.kind in OPERANDS:
+                own = frozenset([step] if step.is_argument or step.may_be_negative else [])
+                stack.append(Term(step.kind == "number" and not own, own))
+                continue
+            right, left = stack.pop(), stack.pop()
+            factors = self._factors(left, right) if step.kind == "*" else frozenset()
+            strides |= factors
+            # The build writes -stride as 0 - stride, and its magnitude is max(stride, -stride).
+            is_negation = step.kind == "-" and left.is_number
+            keeps_bare = self._is_strided and (is_negation or step.kind in ("min", "max"))
+            is_subtracted |= step.kind == "-" and (right.is_product or is_negation)
+            bare = left.bare | right.bare if keeps_bare else frozenset()
+            is_product = bool(factors) or left.is_product or right.is_product
+            stack.append(Term(left.is_number and right.is_number, bare, is_product))
+        return strides, is_subtracted
+
+    def _factors(self, left: Term, right: Term) -> frozenset[Step]:
+        """In a contiguous array's n + 2 * padding, a negative padding only shortens the length."""
+        if self._is_strided or not (left.is_number or right.is_number):
+            return left.bare | right.bare
+        return frozenset()
 
 
 class Lengths:
@@ -59,18 +170,19 @@ class Lengths:
         self._kernel = signature.name
         self._constants = signature.values | entry.constants
         self._offsets = offsets_of(param.size for param in signature.params)
-        self._steps: dict[Layout, list[Step]] = {}
+        self._known: dict[tuple[Layout, int], Length] = {}
 
-    def steps(self, pointer: Layout) -> list[Step]:
-        """There are none if the pointer has no length."""
-        if pointer not in self._steps:
-            written = pointer.length["steps"] if pointer.length else ()
-            self._steps[pointer] = [self._step(*each) for each in written]
-        return self._steps[pointer]
-
-    def unit(self, pointer: Layout, view: View) -> int:
-        """A length counts what the pointer points to, and else the array's own elements."""
-        return pointer.stride if pointer.dtypes else view.item_size
+    def of(self, pointer: Layout, view: View) -> Length | None:
+        """Return the pointer's length, if it has one."""
+        if not pointer.length:
+            return None
+        key = (pointer, view.item_size)
+        if key not in self._known:
+            steps = [self._step(*each) for each in pointer.length["steps"]]
+            # A length counts what the pointer points to, and else the array's own elements.
+            unit = pointer.stride if pointer.dtypes else view.item_size
+            self._known[key] = Length(pointer, steps, unit, view.item_size)
+        return self._known[key]
 
     def _step(self, kind: str, *operands: Any) -> Step:
         if kind == "number":
@@ -79,7 +191,7 @@ class Lengths:
             return Step("number", int(self._constants[operands[0]]))
         if kind == "argument":
             index, offset, size, is_signed = operands
-            return Step("read", self._offsets[index] + offset, size, is_signed)
+            return Step("read", self._offsets[index] + offset, size, is_signed, is_argument=True)
         if kind in ("grid", "block"):
             start = self._offsets[-1] + getattr(Header, kind).offset
             return Step("read", start + AXIS_BYTES * operands[0], AXIS_BYTES)
@@ -89,48 +201,47 @@ class Lengths:
         content = b"".join(item.data + bytes(-len(item.data) % 8) for item in arguments.items)
         packet = content + struct.pack("<6I", *config.grid, *config.block)
         for use in arguments.uses:
-            length = use.pointer.length
-            if not length:
-                continue
-            what = f"{self._kernel}: {use.label}"
-            if "." in length["name"]:
-                what += f" at {length['name']}"
-            try:
-                needed = _evaluate(self.steps(use.pointer), packet)
-            except ZeroDivisionError:
-                raise ValueError(
-                    f"{what} has the length `{length['text']}`, which divides by zero"
-                ) from None
-            _, span = use.view.extent()
-            unit = self.unit(use.pointer, use.view)
-            if span // unit < needed:
-                elements = "elements" if unit == use.view.item_size else f"elements of {unit} bytes"
-                verb = "has" if use.view.dense else "spans"
-                raise ValueError(
-                    f"{what} needs `{length['text']}` = {needed} {elements}, and the array {verb} "
-                    f"{span // unit}"
-                )
+            length = self.of(use.pointer, use.view)
+            if length and (fault := length.fault(packet, *use.view.extent(), use.view.dense)):
+                place = f" at {length.name}" if "." in length.name else ""
+                raise ValueError(f"{self._kernel}: {use.label}{place} {fault}")
 
     def as_source(self, guards: Guards) -> str:
-        """The same check as an expression for a fast path, whose packet is in `memory`."""
+        """Return the same check as an expression for a fast path, whose packet is in `memory`."""
         tests = []
         known: dict[Step, str] = {}
-        for item, span in guards.spans.items():
-            steps = self.steps(item.layout)
-            if steps and item.view:
-                needed = _as_source(steps, known, guards.scope)
-                tests.append(f"{span} >= {self.unit(item.layout, item.view):d} * {needed}")
+        for number, item in enumerate(guards.sizes | guards.extents):
+            length = self.of(item.layout, item.view) if item.view else None
+            if not length:
+                continue
+            guards.scope[f"fault_{number}"] = length.fault
+            needed = _as_source(length.steps, known, guards.scope)
+            signed = dict.fromkeys(step for step in length.steps if step.may_be_negative)
+            quick = [f"{known.get(step, step.number)} >= 0" for step in signed]
+            if item in guards.extents:
+                extent = f"*extent_{number}"
+                span = f"(extent_{number} := {guards.extents[item]})[1]"
+                quick.append(f"not extent_{number}[0]")
+            else:
+                span = guards.sizes[item]
+                extent = f"0, {span}"
+            enough = " and ".join([f"{span} >= {length.unit:d} * {needed}", *quick])
+            tests.append(f"({enough} or not fault_{number}(memory, {extent}))")
         return " and ".join(tests) or "True"
 
 
-def _evaluate(steps: list[Step], packet: bytes) -> int:
+def _operand(step: Step, packet: Any) -> int:
+    if step.kind == "number":
+        return step.number
+    data = packet[step.number : step.number + step.size]
+    return int.from_bytes(data, "little", signed=step.is_signed)
+
+
+def _evaluate(steps: list[Step], values: Mapping[Step, int]) -> int:
     stack: list[int] = []
     for step in steps:
-        if step.kind == "number":
-            stack.append(step.number)
-        elif step.kind == "read":
-            data = packet[step.number : step.number + step.size]
-            stack.append(int.from_bytes(data, "little", signed=step.is_signed))
+        if step.kind in OPERANDS:
+            stack.append(values[step])
         else:
             right = stack.pop()
             stack.append(OPERATIONS[step.kind](stack.pop(), right))

@@ -1,5 +1,7 @@
 """Families, constants, lengths, strides and structs, where kernels really run."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -87,8 +89,28 @@ def test_a_strided_array_is_as_long_as_its_span(on_cpu, step):
     out = np.zeros(4, "f4")
     on_cpu.gather[1, 4](x, step, 4, out)
     np.testing.assert_array_equal(out, x)
-    with pytest.raises(ValueError, match=f"'x'.* spans {3 * abs(step) + 1}$"):
+    with pytest.raises(ValueError, match=rf"'x'.* spans {3 * abs(step) + 1}\b"):
         on_cpu.gather[1, 4](x, abs(step) + 1, 4, out)
+
+
+@pytest.mark.parametrize("steps", [(1, 1), (-1, 1), (1, -2), (-1, -1)])
+def test_a_launch_passes_just_when_its_strides_stay_inside_the_view(load, launcher, steps):
+    kernels = load(f"tables_{launcher}_on_cpu")
+    whole = np.zeros((9, 8), "f4")
+    view = whole[3:6, 2:6][:: steps[0], :: steps[1]]
+    own = [stride // 4 for stride in view.strides]
+    inside = [row * own[0] + i * own[1] for row, i in np.ndindex(view.shape)]
+    for _ in range(3):  # so that the fast paths see what follows
+        kernels.bump[1, 1](view, 3, own[0], view.shape[1], own[1])
+    assert (view == 3).all() and whole.sum() == 3 * view.size
+    for rows, row_stride, n, stride in itertools.product((1, 3, 4), (8, -8), (1, 2, 5), (1, -2)):
+        reached = [row * row_stride + i * stride for row, i in np.ndindex(rows, n)]
+        if min(inside) <= min(reached) and max(reached) <= max(inside):
+            kernels.bump[1, 1](view, rows, row_stride, n, stride)
+        else:
+            with pytest.raises(ValueError, match=r"'x'.* needs"):
+                kernels.bump[1, 1](view, rows, row_stride, n, stride)
+    kernels.bump[1, 1](view[:0, :0], 0, own[0], 0, own[1])
 
 
 def test_a_strided_parameter_keeps_its_other_checks(on_cpu):

@@ -34,6 +34,15 @@ __global__ void gather(const float* x, long long stride, unsigned short n, float
   if (threadIdx.x < n) out[blockIdx.x * blockDim.x + threadIdx.x] = x[threadIdx.x * stride];
 }
 
+__global__ void bump(float* x, int rows, int row_stride, int n, int stride) {
+  for (int row = 0; row < rows; ++row)
+    for (int i = 0; i < n; ++i) x[row * row_stride + i * stride] += 1;
+}
+
+__global__ void bump_dense(float* x, int n, int stride, int padding) {
+  for (int i = 0; i < n + 2 * padding; ++i) x[i * stride] += 1;
+}
+
 struct Shape { int rows, columns; };
 struct Step {
   Shape shape;

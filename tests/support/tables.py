@@ -21,6 +21,9 @@ kernels.axpy.lengths = { x = "n", y = "min(n, grid.x * block.x)" }
 kernels.axpy.constants = { arch = "__CUDA_ARCH__", most = "~0ull", least = "-5ll", mode = "Mode::subtract" }
 kernels.gather.lengths = { x = "(n - 1) * max(stride, -stride) + 1", out = "grid.x * block.x" }
 kernels.gather.strided = "x"
+kernels.bump.lengths.x = "(rows - 1) * row_stride + (n - 1) * stride + 1"
+kernels.bump.strided = "x"
+kernels.bump_dense.lengths.x = "(n - 1 + 2 * padding) * stride + 1"
 kernels.step.lengths = { p.in = "p.shape.rows * p.shape.columns", "p.out" = "p.shape.rows + p.pads[0]" }
 kernels.step.strided = ["p.in"]
 kernels.ping_pong.lengths = { p.turns = "p.sources[0].n" }

@@ -92,9 +92,7 @@ class View:
         """The bytes that lie before its address, and those that it spans in all."""
         if self.dense:
             return 0, self.size
-        axes = zip(self.shape, self.strides, strict=True)
-        before = sum(-stride * (length - 1) for length, stride in axes if stride < 0)
-        return before, span(self.shape, self.strides, 1, self.item_size)
+        return extent(self.shape, self.strides, 1, self.item_size)
 
     def check(self, pointer: Layout) -> None:
         if FUNCTION in pointer.dtypes:
@@ -190,31 +188,35 @@ def is_dense(shape: Sequence[int], strides: Sequence[int] | None, step: int) -> 
     return True
 
 
-def span(shape: Sequence[int], strides: Sequence[int], step: int, item_size: int) -> int:
-    """The bytes from the lowest element of an array to the end of its highest."""
-    reach = 0
+def extent(
+    shape: Sequence[int], strides: Sequence[int], step: int, item_size: int
+) -> tuple[int, int]:
+    """Return the bytes before an array's address, and those from its lowest to its highest."""
+    before = reach = 0
     for length, stride in zip(shape, strides, strict=True):
         if not length:
-            return 0
+            return 0, 0
         reach += abs(stride) * (length - 1)
-    return reach * step + item_size
+        if stride < 0:
+            before -= stride * (length - 1)
+    return before * step, reach * step + item_size
 
 
-def measure(view: View, pointer: Layout) -> Callable[[Any], int]:
-    """For a fast path: gives the span of an array like this one, if its strides are aligned."""
+def measure(view: View, pointer: Layout) -> Callable[[Any], tuple[int, int]]:
+    """Return a fast path's way to the extent of an array like this one. It tests the strides."""
     name = view.strides_probe.removesuffix("()")
     strides_of = attrgetter(name) if name == view.strides_probe else methodcaller(name)
     step = view.strides_step
     item_size = view.item_size
     align = min(pointer.align, item_size)
 
-    def span_of(array: Any) -> int:
+    def extent_of(array: Any) -> tuple[int, int]:
         strides = strides_of(array)
         if step % align and any(stride % align for stride in strides):
             raise ValueError
-        return span(array.shape, strides, step, item_size)
+        return extent(array.shape, strides, step, item_size)
 
-    return span_of
+    return extent_of
 
 
 def memory_from(address: int) -> memoryview:

@@ -101,8 +101,8 @@ class Exporter:
     def export(self, array: Any, stream: int) -> object:
         return _export(array, stream or self._default_stream)
 
-    def read(self, array: Any, stream: int, pointer: Layout) -> tuple[object, int, int]:
-        """The capsule, the address and the span. Raises ValueError for the complete path."""
+    def read(self, array: Any, stream: int, pointer: Layout) -> tuple[object, int, object]:
+        """Return the capsule, the address and the extent, or raise ValueError for the checked path."""
         capsule = _export(array, stream or self._default_stream)
         address, element_type, shape, strides, flags = _open(capsule, self._is_versioned)
         size = math.prod(shape) * self._item_size
@@ -116,10 +116,10 @@ class Exporter:
         if is_unusual:
             raise ValueError
         if _is_dense(shape, strides, 1):
-            return capsule, address, size
+            return capsule, address, (0, size)
         if not pointer.strided:
             raise ValueError
-        return capsule, address, arrays.span(shape, strides, self._item_size, self._item_size)
+        return capsule, address, arrays.extent(shape, strides, self._item_size, self._item_size)
 
 
 def _is_pinned(array: Any, device_type: int, devices: Devices) -> bool:

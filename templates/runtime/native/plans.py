@@ -82,7 +82,8 @@ class Input:
     array: Array | None = None
     # Of an array's declared length.
     steps: tuple[Any, ...] = ()
-    unit = 0
+    unit = packet_size = 0
+    fault: Callable[..., str] | None = None
 
     def __init__(self, item: recipes.Input, calls: NativeCalls, lengths: Any = None) -> None:
         self.way = WAYS.get(item.way, "encoded")
@@ -94,9 +95,11 @@ class Input:
         self.members = tuple(Input(member, calls, lengths) for member in item.members)
         if item.view:
             self.array = Array(item, item.view, calls)
-        if item.view and lengths:
-            self.steps = tuple(lengths.steps(item.layout))
-            self.unit = lengths.unit(item.layout, item.view)
+        if item.view and lengths and (length := lengths.of(item.layout, item.view)):
+            self.steps = tuple(length.steps)
+            self.unit = length.unit
+            self.packet_size = length.packet_size
+            self.fault = length.fault
 
     @property
     def fits(self) -> bool:
