@@ -4,7 +4,10 @@ import base64
 import contextlib
 import http.server
 import json
+import lzma
 import os
+import re
+import shutil
 import socket
 import threading
 import time
@@ -16,7 +19,7 @@ from support.servers import LOOPBACK
 
 from gpu_build_backend import pipeline, watched
 from gpu_build_backend.config import load, overrides
-from gpu_build_backend.engine import cache, store
+from gpu_build_backend.engine import cache, places, store, store_clients
 from gpu_build_backend.engine.job import Result
 from gpu_build_backend.model.errors import BuildError
 
@@ -54,7 +57,14 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def reply(self, status, data=b"", with_body=True):
         with contextlib.suppress(OSError):
             self.send_response(status)
-            self.send_header("Content-Length", str(len(data)))
+            if self.server.chunked:
+                self.send_header("Transfer-Encoding", "chunked")
+                chunks = [*filter(None, [data[:9], data[9:]]), b""]
+                data = b"".join(b"%x\r\n%s\r\n" % (len(chunk), chunk) for chunk in chunks)
+            else:
+                self.send_header("Content-Length", str(len(data)))
+            if self.server.moved_to:
+                self.send_header("Location", self.server.moved_to + self.path)
             self.send_header("ETag", '"1"')
             self.send_header("Last-Modified", self.date_time_string())
             self.end_headers()
@@ -75,17 +85,25 @@ class Web(http.server.ThreadingHTTPServer):
         self.requests = []
         self.status = None  # of every answer
         self.before = lambda: None
+        self.chunked = False
+        self.moved_to = None
 
     def count(self, method):
         return sum(each[0] == method for each in self.requests)
 
 
-@pytest.fixture
-def web():
+@contextlib.contextmanager
+def serving():
     with Web() as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def web():
+    with serving() as server:
+        yield server
 
 
 @pytest.fixture
@@ -212,6 +230,93 @@ def test_a_password_and_a_token_reach_the_server(web, machine, built):
     assert {(path.partition("?")[2], header) for _, path, header in web.requests} == {
         (f"token={SECRET}", login)
     }
+
+
+def test_a_server_may_reply_in_chunks(web, machine, built):
+    web.chunked = True
+    image, _, warnings = built(machine(web.url, write=True))
+    assert warnings == [] and built(machine(web.url)) == (image, [], [])
+    with contextlib.closing(store.Store(store.Address(web.url))) as shared:
+        keys = {path.rpartition("/")[2] for path in web.objects}
+        assert shared.existing([*keys, "absent"]) == keys
+
+
+@pytest.mark.parametrize(
+    "host",
+    [
+        "abc.execute-api.us-east-1.amazonaws.com",
+        "bucket.s3.us-east-1.amazonaws.com",
+        "account.blob.core.windows.net",
+        "account.r2.cloudflarestorage.com",
+    ],
+)
+def test_only_the_scheme_says_what_kind_of_store_it_is(host):
+    # Making a client sends no request.
+    client = store_clients.for_url(f"https://{host}/cache", writable=False)
+    assert isinstance(client, store_clients.Web)
+
+
+def test_another_server_gets_a_redirected_request_without_the_password(web):
+    with serving() as other:
+        web.status, web.moved_to = 307, f"http://{other.place}"
+        client = store_clients.for_url(with_password(web)[0], writable=True)
+        client.put("name", b"value")
+        client.head("name")
+        assert b"".join(client.get("name")) == b"value"
+    seen = [(method, login) for method, _, login in other.requests]
+    assert seen == [("PUT", None), ("HEAD", None), ("GET", None)]
+
+
+def paths_in(folder):
+    """Returns the absolute paths that a store's entries hold, also in compressed images."""
+    values = [cache.unsealed(path.name, path.read_bytes()) for path in folder.glob("objects/*")]
+    values = [lzma.decompress(each) if each.startswith(b"\xfd7zXZ") else each for each in values]
+    return re.findall(rb"(?<![\w}./+-])/(?:tmp|home|root|usr|opt|var)/[\w./-]+", b" ".join(values))
+
+
+@pytest.mark.parametrize(
+    ("keys", "target"),
+    [("", "gfx942"), pytest.param('compiler = "nvcc"', "sm_90", marks=pytest.mark.needs("g++"))],
+)
+def test_entries_hold_no_path_and_outside_files_are_still_checked(
+    tmp_path, monkeypatch, keys, target
+):
+    # Only the compiler can tell that these lead to the header.
+    keys += f'\nhip-flags = "-Xclang -internal-isystem -Xclang {tmp_path}/inc"'
+    wrapper = tmp_path / "bin/g++"
+    script = f'#!/bin/sh\nexec {shutil.which("g++")} -isystem{tmp_path}/inc "$@"\n'
+    projects.write(tmp_path, {"bin/g++": script, "inc/v.h": "#warning old\n#define VALUE 3"})
+    wrapper.chmod(0o755)
+    monkeypatch.setenv("NVCC_CCBIN", str(wrapper))
+    source = "#include <v.h>\n__global__ void k(int* o) { *o = VALUE; }"
+    folder = projects.make(tmp_path / "p", {"k.cu": source}, keys, targets=target)
+    env = {"GPU_BUILD_REMOTE_CACHE": tmp_path / "store", "GPU_BUILD_REMOTE_CACHE_WRITE": "on"}
+
+    def jobs():
+        log = projects.run(*sources.BUILD, folder, env=env | {"GPU_BUILD_CACHE": "off"}).stderr
+        return len(sources.jobs_in(log))
+
+    assert [jobs(), jobs()] == [1, 0]
+    assert paths_in(tmp_path / "store") == []
+    projects.write(tmp_path, {"inc/v.h": "#define VALUE 4"})
+    assert jobs() == 1
+
+
+def test_an_image_that_holds_a_path_stays_on_this_machine(tmp_path, machine, built):
+    header = "__global__ void k(const char** o) { *o = __FILE__; }"
+    projects.write(tmp_path, {"inc/k.h": header})
+    settings = machine(tmp_path / "store", write=True)
+    for expected in (["k.cu sm_90"], []):
+        image, jobs, _ = built(settings, {"k.cu": f'#include "{tmp_path}/inc/k.h"'})
+        assert jobs == expected and bytes(tmp_path) in image
+    assert not list(tmp_path.glob("store/objects/*"))
+
+
+def test_each_machine_checks_the_headers_of_its_own_compiler():
+    writer = {b"{home}": b"/home/a", b"{program0}": b"/home/a/conda"}
+    reader = {b"{home}": b"/home/b", b"{program0}": b"/opt/conda"}
+    name = places.name_of(b"/home/a/conda/include/v.h", writer)
+    assert places.path_of(name, reader) == b"/opt/conda/include/v.h"
 
 
 def test_it_is_read_only_and_behind_the_local_cache(web, machine, built):

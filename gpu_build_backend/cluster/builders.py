@@ -17,7 +17,7 @@ import msgspec
 
 from gpu_build_backend.cluster import files
 from gpu_build_backend.cluster.messages import Heard, Order, TaskFailed
-from gpu_build_backend.engine import keys, outside
+from gpu_build_backend.engine import keys, outside, places
 from gpu_build_backend.engine.builders import Builders, Finished
 from gpu_build_backend.engine.cache import Cache
 from gpu_build_backend.engine.job import Job
@@ -59,7 +59,7 @@ class Cluster(Builders):
         self._opened: Connection | None = None
         self._packer = files.Packer()
         self._standards: dict[tuple[object, bytes], _Standard] = {}
-        self._their_states: dict[bytes, bytes] = {}
+        self._their_states: dict[tuple[object, bytes], dict[bytes, bytes]] = {}
 
     def close(self) -> None:
         if self._opened:
@@ -90,18 +90,19 @@ class Cluster(Builders):
                 self._standards[kind] = _Standard(toolchain, f"the worker {worker}")
         return [self._standard(task).toolchain for task in tasks]
 
-    def states(self, task: Task, paths: Collection[bytes]) -> dict[bytes, bytes]:
+    def states(self, task: Task, names: Collection[bytes]) -> dict[bytes, bytes]:
         if self._standard(task).holder == _HERE:
-            return super().states(task, paths)
-        if unknown := [path for path in paths if path not in self._their_states]:
-            self._their_states |= self._ask(functools.partial(outside.states, unknown))[1]
-        return {path: self._their_states[path] for path in paths}
+            return super().states(task, names)
+        known = self._their_states.setdefault(_kind(task), {})
+        if unknown := [name for name in names if name not in known]:
+            known |= self._ask(functools.partial(places.states, _bare(task), unknown))[1]
+        return {name: known[name] for name in names}
 
     def run(self, tasks: list[Task]) -> Finished:
-        places = {True: list[int](), False: list[int]()}
+        here: list[int] = []
+        there: list[int] = []
         for index, task in enumerate(tasks):
-            places[self.runs_here(task)].append(index)
-        here, there = places[True], places[False]
+            (here if self.runs_here(task) else there).append(index)
         remote = self._start([tasks[index] for index in there]) if there else iter(())
         for label in dict.fromkeys(tasks[index].job.label for index in here):
             say(f"gpu-build: {label} needs files of this machine, so it is built here")
@@ -156,7 +157,7 @@ class Cluster(Builders):
         theirs = msgspec.msgpack.decode(encoded, type=_Outside).outside
         for path, expected in self.states(task, theirs).items():
             if theirs[path] not in (expected, outside.UNKNOWN):
-                name = path.decode(errors="replace")
+                name = (places.path_of(path, places.of(task)) or path).decode(errors="replace")
                 holder = self._standard(task).holder
                 fault = f"{task.job.label} depends on {name}, which is not as {holder} has it"
                 raise _refusal({fault: [heard]})

@@ -13,7 +13,7 @@ import msgspec
 
 from gpu_build_backend.cluster import files, processes
 from gpu_build_backend.cluster.messages import Answer, Order, Question, Reply
-from gpu_build_backend.engine import keys, pool
+from gpu_build_backend.engine import keys, places, pool
 from gpu_build_backend.model.errors import BuildError
 
 _POLL_SECONDS = 0.2
@@ -57,7 +57,8 @@ def _do(worker: Any, process: pool.Worker, order: Order, bundles: tuple[bytes, .
     if toolchain.parts != order.toolchain.parts:
         return toolchain
     job = msgspec.structs.replace(order.task.job, files=files.unpack(order.files, bundles))
-    process.start(dataclasses.replace(order.task, job=job), toolchain.unset)
+    folders = process.ask(functools.partial(places.of, order.task))
+    process.start(dataclasses.replace(order.task, job=job), toolchain.unset, folders)
     while not process.connection.poll(_POLL_SECONDS):
         # Dask cannot stop a thread, and only marks its task. It may yet want the task again.
         if worker.state.tasks[worker.get_current_task()].state == "cancelled":

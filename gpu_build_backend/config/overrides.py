@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from gpu_build_backend.config.model import Run
-from gpu_build_backend.engine import cache, store
+from gpu_build_backend.engine import cache, store, store_clients
 from gpu_build_backend.model.errors import BuildError, did_you_mean
 
 PREFIXES = ("gpu-build.", "gpu_build.")
@@ -114,7 +114,7 @@ def _is_store(url: str) -> bool:
     # An @ further on ends a password that has a / in it, and whose start would pass for the host.
     if not parts.hostname or "@" in parts.path + parts.query + parts.fragment:
         return False
-    if parts.scheme in store.WEB_SCHEMES:
+    if parts.scheme in store_clients.WEB_SCHEMES:
         return True
     return parts.scheme in store.SCHEMES and parts.password is None and not has_port
 

@@ -28,6 +28,7 @@ class _Stream:
     images: list[Image] = field(default_factory=list)
     parts: list[bytes] = field(default_factory=list)
     size: int = 0
+    has_local_paths: bool = False
 
     def add(self, image: Image, data: bytes) -> None:
         image.offset = self.size
@@ -60,6 +61,7 @@ def _streams(images: list[Image], outputs: list[Output]) -> list[_Stream]:
         if not streams or streams[-1].size + image.size > PACK_BYTES:
             streams.append(_Stream())
         streams[-1].add(image, output.data)
+        streams[-1].has_local_paths |= output.has_local_paths
     return [stream for streams in groups.values() for stream in streams]
 
 
@@ -77,11 +79,11 @@ def _compressed(streams: list[_Stream], codec: Codec, caches: Caches, threads: i
         whole = b"".join(keyed[key].parts)
         return _xz(whole) if codec == "xz" else zlib.compress(whole, 9)
 
-    found = caches.get(keyed, read)
+    found = caches.get(keyed, read, lambda key, _: not keyed[key].has_local_paths)
     missing = [key for key in keyed if key not in found]
     with ThreadPoolExecutor(threads) as executor:
         for key, packed in zip(missing, executor.map(compress, missing), strict=True):
-            caches.put(key, packed)
+            caches.put(key, packed, share=not keyed[key].has_local_paths)
             found[key] = packed
     return [found[key] for key in keys]
 

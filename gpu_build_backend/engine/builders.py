@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Collection, Generator
 
-from gpu_build_backend.engine import keys, outside, pool
+from gpu_build_backend.engine import keys, outside, places, pool
 from gpu_build_backend.engine.cache import Cache
 from gpu_build_backend.engine.keys import Toolchain
 from gpu_build_backend.engine.tool import Task
@@ -19,11 +20,11 @@ class Builders:
     def __init__(self, count: int, cache: Cache) -> None:
         self.count = count
         self._cache = cache
-        self._states: dict[bytes, bytes] = {}
+        self._state = functools.cache(outside.state)
 
     def run(self, tasks: list[Task]) -> Finished:
         """Yields each task's index and encoded result as it ends. The first failure ends them all."""
-        self._states.clear()  # files may change while the compilers run
+        self._state.cache_clear()  # files may change while the compilers run
         return pool.run(tasks, self.count, self._cache)
 
     def close(self) -> None:
@@ -40,7 +41,6 @@ class Builders:
     def toolchains(self, tasks: list[Task]) -> list[Toolchain]:
         return keys.toolchains(tasks)
 
-    def states(self, task: Task, paths: Collection[bytes]) -> dict[bytes, bytes]:
-        """Of files outside the task's job, as its compiler would find them now."""
-        self._states |= outside.states(path for path in paths if path not in self._states)
-        return {path: self._states[path] for path in paths}
+    def states(self, task: Task, names: Collection[bytes]) -> dict[bytes, bytes]:
+        """Return the states of files outside the task's job, as its compiler would find them now."""
+        return places.states(task, names, self._state) if names else {}

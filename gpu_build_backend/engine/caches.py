@@ -23,8 +23,17 @@ class Caches:
         self.store = store
         self.fetched = 0
 
-    def get(self, keys: Iterable[str], read: Callable[[str, bytes], _T | None]) -> dict[str, _T]:
-        """`read` gets a key and its value. It gives None if that is out of date, or raises Damaged."""
+    def get(
+        self,
+        keys: Iterable[str],
+        read: Callable[[str, bytes], _T | None],
+        may_share: Callable[[str, _T], bool],
+    ) -> dict[str, _T]:
+        """Return what `read` makes of each key and its value, for the keys that a cache has.
+
+        `read` returns None for a value that is out of date, or raises Damaged. The store is offered
+        each local value that `may_share` allows.
+        """
         found: dict[str, _T] = {}
         missing = []
         for key in dict.fromkeys(keys):
@@ -32,7 +41,7 @@ class Caches:
             with contextlib.suppress(Damaged):
                 if value and (usable := read(key, value)) is not None:
                     found[key] = usable
-                    if self.store:
+                    if self.store and may_share(key, usable):
                         self.store.offer(key, value)
                     continue
             missing.append(key)
@@ -49,9 +58,9 @@ class Caches:
                     self.fetched += 1
         return found
 
-    def put(self, key: str, value: bytes) -> None:
+    def put(self, key: str, value: bytes, share: bool) -> None:
         self.local.put(key, value)
-        if self.store:
+        if self.store and share:
             self.store.put(key, value)
 
 

@@ -56,6 +56,7 @@ class Output(msgspec.Struct):
     toolchain: str
     binary: Binary
     vendor: str | None  # None for code that serves every vendor
+    has_local_paths: bool = False  # as in Result
 
 
 class Result(msgspec.Struct):
@@ -68,6 +69,8 @@ class Result(msgspec.Struct):
     triton: Forms | None = None  # in place of a description
     warnings: str = ""
     files: dict[str, bytes] = {}  # whatever is not an image, such as intermediates
-    # What the job does not hold and the compiler read or looked for: engine/outside.py's states.
+    # What the job does not hold and the compiler read or looked for: engine/outside.py's states,
+    # by engine/places.py's names.
     outside: dict[bytes, bytes] = {}
     refusal: str = ""  # why the tool leaves the job to its task's fallback
+    has_local_paths: bool = False  # of the machine that made it, so it goes to no remote cache

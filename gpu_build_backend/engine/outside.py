@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import os
-from collections.abc import Iterable
 
 ABSENT = b""
 UNKNOWN = b"unknown"  # no path is ever in this state
@@ -19,10 +18,6 @@ def state(path: bytes) -> bytes:
             return hashlib.sha256(file.read()).digest()
     except OSError:
         return ABSENT
-
-
-def states(paths: Iterable[bytes]) -> dict[bytes, bytes]:
-    return {path: state(path) for path in paths}
 
 
 def state_since(path: bytes, started_ns: int) -> bytes:

@@ -18,7 +18,7 @@ from typing import TypeVar
 
 import msgspec
 
-from gpu_build_backend.engine import limits
+from gpu_build_backend.engine import limits, places
 from gpu_build_backend.engine.cache import Cache
 from gpu_build_backend.engine.job import Job
 from gpu_build_backend.engine.packages import MissingCompiler
@@ -58,9 +58,9 @@ class Worker:
             )
         self.connection = Connection(ours.detach())
 
-    def start(self, task: Task, unset: tuple[str, ...]) -> None:
+    def start(self, task: Task, unset: tuple[str, ...], folders: places.Places) -> None:
         build = task.tool.build
-        self._send(Request(f"{build.__module__}:{build.__name__}", unset, task.job))
+        self._send(Request(f"{build.__module__}:{build.__name__}", unset, task.job, folders))
 
     def ask(self, function: Callable[[], _T]) -> _T:
         """Calls it in that process."""
@@ -130,7 +130,8 @@ def run(tasks: list[Task], count: int, cache: Cache) -> Generator[tuple[int, byt
         if waiting:
             index = waiting.popleft()
             busy[worker.connection] = (worker, index)
-            worker.start(tasks[index], tasks[index].needs().unset)
+            task = tasks[index]
+            worker.start(task, task.needs().unset, places.of(task))
 
     with tempfile.TemporaryDirectory(prefix="gpu-build-", ignore_cleanup_errors=True) as scratch:
         try:

@@ -8,7 +8,7 @@ import re
 
 import msgspec
 
-from gpu_build_backend.engine import pool
+from gpu_build_backend.engine import places, pool
 from gpu_build_backend.engine.builders import Builders
 from gpu_build_backend.engine.cache import Cache
 from gpu_build_backend.engine.caches import Caches, Damaged
@@ -124,7 +124,8 @@ def _results(tasks: list[Task], engine: Engine) -> list[Done]:
 
 def _done(tasks: list[Task], keys: list[str], results: dict[str, Result]) -> list[Done]:
     pairs = zip(tasks, keys, strict=True)
-    return [Done(task.tool, task.job, results[key]) for task, key in pairs if key in results]
+    found = [(task, results[key]) for task, key in pairs if key in results]
+    return [Done(task.tool, task.job, places.with_paths(task, result)) for task, result in found]
 
 
 def _look_up(tasks: dict[str, Task], engine: Engine) -> dict[str, Result]:
@@ -141,7 +142,7 @@ def _look_up(tasks: dict[str, Task], engine: Engine) -> dict[str, Result]:
         now = engine.builders.states(tasks[key], result.outside)
         return result if now == result.outside else None
 
-    return engine.caches.get(tasks, read)
+    return engine.caches.get(tasks, read, lambda _, result: not result.has_local_paths)
 
 
 def _compile(tasks: dict[str, Task], engine: Engine) -> dict[str, Result]:
@@ -152,8 +153,10 @@ def _compile(tasks: dict[str, Task], engine: Engine) -> dict[str, Result]:
         for index, encoded in finished:
             key = keys[index]
             task = tasks[key]
-            engine.caches.put(key, encoded)
             result = _DECODER.decode(encoded)
+            # Warnings quote sources and paths, and only the build that compiles shows them.
+            lasting = msgspec.msgpack.encode(msgspec.structs.replace(result, warnings=""))
+            engine.caches.put(key, lasting, share=not result.has_local_paths)
             results[key] = result
             what = " ".join([task.job.label, *map(str, task.job.targets)])
             if result.refusal:

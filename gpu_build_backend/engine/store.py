@@ -5,7 +5,6 @@ Nothing that it prints comes from the library or the server, whose errors quote 
 
 from __future__ import annotations
 
-import base64
 import functools
 import queue
 import re
@@ -13,18 +12,15 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import timedelta
-from typing import TYPE_CHECKING, TypeVar
-from urllib.parse import unquote, urlsplit
+from typing import TypeVar
+from urllib.parse import urlsplit
 
+from gpu_build_backend.engine import store_clients
 from gpu_build_backend.engine.cache import sealed, unsealed
 from gpu_build_backend.engine.packages import REMOTE_CACHE
+from gpu_build_backend.engine.store_clients import REQUEST_SECONDS, WEB_SCHEMES
 from gpu_build_backend.model.errors import warn
 
-if TYPE_CHECKING:
-    from obstore.store import ClientConfig, ObjectStore, RetryConfig
-
-WEB_SCHEMES = ("http", "https")
 SCHEMES = ("s3", "gs", "az", "abfs", "abfss", *WEB_SCHEMES, "file")
 
 # Waiting uses up a build's patience, and each answer and each byte give some of it back. So a store
@@ -32,7 +28,6 @@ SCHEMES = ("s3", "gs", "az", "abfs", "abfss", *WEB_SCHEMES, "file")
 PATIENCE_SECONDS = 10.0
 _ANSWERS_A_SECOND = 20
 _BYTES_A_SECOND = 1 << 20
-_REQUEST_SECONDS = 60
 _AT_ONCE = 32
 _MAX_ENTRY_BYTES = 1 << 30
 _T = TypeVar("_T")
@@ -97,7 +92,7 @@ class Store:
         """Waits for the uploads, and tells how many entries they stored."""
         sizes, self._upload_sizes = self._upload_sizes, []
         # An upload shows no progress until it ends.
-        grace = min(sum(sizes) / _BYTES_A_SECOND, _REQUEST_SECONDS - PATIENCE_SECONDS)
+        grace = min(sum(sizes) / _BYTES_A_SECOND, REQUEST_SECONDS - PATIENCE_SECONDS)
         return sum(map(bool, self._awaited(self._uploads, len(sizes), grace)))
 
     def close(self) -> None:
@@ -126,7 +121,7 @@ class Store:
         def send() -> bool:
             if not self._writing or (not replace and self._attempt(lambda: self._head(key))):
                 return False
-            self._objects.put(_name(key), sealed(key, value), use_multipart=False)
+            self._client.put(_name(key), sealed(key, value))
             self._earn(len(value) / _BYTES_A_SECOND)
             return True
 
@@ -136,26 +131,23 @@ class Store:
             self._start(lambda: self._uploads.put(self._attempt(send, is_upload=True)))
 
     def _head(self, key: str) -> bool:
-        self._objects.head(_name(key))
+        self._client.head(_name(key))
         return True
 
     def _get(self, key: str) -> bytes:
-        response = self._objects.get(_name(key))
-        if response.meta["size"] > _MAX_ENTRY_BYTES:
-            return b""
-        chunks = []
-        for chunk in response.stream(min_chunk_size=1 << 18):
-            chunks.append(chunk)
+        entry = bytearray()
+        for chunk in self._client.get(_name(key)):
+            entry += chunk
+            if len(entry) > _MAX_ENTRY_BYTES:
+                return b""
             self._earn(len(chunk) / _BYTES_A_SECOND)
-        return b"".join(chunks)
+        return bytes(entry)
 
     @functools.cached_property
-    def _objects(self) -> ObjectStore:
-        return _open(self._address)
+    def _client(self) -> store_clients.Client:
+        return store_clients.for_url(self._address.url, self._address.writable)
 
     def _attempt(self, request: Callable[[], _T], is_upload: bool = False) -> _T | None:
-        from obstore import exceptions
-
         if self._given_up:
             return None
         try:
@@ -164,10 +156,10 @@ class Store:
             if is_upload:
                 self._writing = False
                 self._warn(f"cannot be written ({_cause(error)}). Check its name and credentials")
-            elif isinstance(error, exceptions.PermissionDeniedError):
+            elif isinstance(error, store_clients.Denied):
                 # S3 says this of a missing entry too, to those who may not list the bucket.
                 self._warn("denies access. Check its credentials, and the right to list it")
-            elif not isinstance(error, FileNotFoundError | exceptions.NotFoundError):
+            elif not isinstance(error, FileNotFoundError):
                 self._give_up(f"cannot be read ({_cause(error)})")
             return None
         finally:
@@ -224,33 +216,13 @@ def _name(key: str) -> str:
     return f"objects/{key}"
 
 
-def _open(address: Address) -> ObjectStore:
-    from obstore.store import LocalStore, from_url
-
-    parts = urlsplit(address.url)
-    if parts.scheme == "file":
-        return LocalStore(unquote(parts.path), mkdir=address.writable)
-    options: ClientConfig = {
-        "allow_http": parts.scheme != "https",  # a bucket's endpoint has a scheme of its own
-        "timeout": timedelta(seconds=_REQUEST_SECONDS),
-    }
-    user, _, host = parts.netloc.rpartition("@")
-    if user and parts.scheme in WEB_SCHEMES:
-        login = f"{unquote(parts.username or '')}:{unquote(parts.password or '')}"
-        token = base64.b64encode(login.encode()).decode()
-        options["default_headers"] = {"Authorization": f"Basic {token}"}
-        parts = parts._replace(netloc=host)
-    retries: RetryConfig = {"max_retries": 2, "retry_timeout": timedelta(seconds=5)}
-    return from_url(parts.geturl(), client_options=options, retry_config=retries)
-
-
 def _cause(error: Exception) -> str:
     text = str(error)
     if status := re.search(r"status(?: code)?: (\d{3})\b", text):
         return f"HTTP status {status[1]}"
     known = (
-        "connection refused|dns error|certificate|timed out|permission denied|no such file|"
-        "not a directory|no space left|read-only file system"
+        "connection refused|dns error|name or service not known|name resolution|certificate|"
+        "timed out|permission denied|no such file|not a directory|no space left|read-only file system"
     )
     if phrase := re.search(known, text, re.IGNORECASE):
         return phrase[0].lower()

@@ -16,10 +16,11 @@ from pathlib import Path
 
 import msgspec
 
-from gpu_build_backend.engine import limits
+from gpu_build_backend.engine import limits, places
 from gpu_build_backend.engine.cache import Cache
 from gpu_build_backend.engine.job import Job
 from gpu_build_backend.engine.packages import MissingCompiler
+from gpu_build_backend.engine.places import Places
 from gpu_build_backend.engine.workspace import Workspace
 from gpu_build_backend.model.errors import BuildError
 
@@ -28,6 +29,7 @@ class Request(msgspec.Struct, tag=True):
     build: str  # the tool's function, as module:name
     unset: tuple[str, ...]  # environment variables that it must not see
     job: Job
+    places: Places
 
 
 class Question(msgspec.Struct, tag=True):
@@ -50,6 +52,7 @@ def answer(request: Request, folder: Path, shared: Path, cache: Cache) -> Reply:
     hidden = {name: os.environ.pop(name) for name in request.unset if name in os.environ}
     try:
         result = build(Workspace(request.job, folder, shared, cache))
+        places.make_portable(result, request.places, shared)
         return Reply(msgspec.msgpack.encode(result))
     except BuildError as error:
         # A library that cannot be loaded for lack of memory may have been reported as missing.
