@@ -65,7 +65,9 @@ def get_requires_for_build_editable(config_settings: Settings = None) -> list[st
 
 @_hook
 def get_requires_for_build_sdist(config_settings: Settings = None) -> list[str]:
-    return inner_backend.requires(_project(config_settings), "sdist", config_settings)
+    project = _project(config_settings)
+    compilers = sdists.requirements(project)
+    return compilers + inner_backend.requires(project, "sdist", config_settings)
 
 
 @_hook

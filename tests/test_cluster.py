@@ -19,10 +19,12 @@ from support.sources import BUILD
 
 from gpu_build_backend import pipeline
 from gpu_build_backend.cluster import connection, files
+from gpu_build_backend.cluster.builders import Cluster
 from gpu_build_backend.config import load
 from gpu_build_backend.engine import outside
 from gpu_build_backend.engine.job import Job
 from gpu_build_backend.model.errors import BuildError
+from gpu_build_backend.plan.jobs import plan
 
 needs_gcc = pytest.mark.needs("g++")
 
@@ -237,14 +239,14 @@ def test_a_worker_with_other_system_headers_is_refused(cluster, refused, monkeyp
 
 @contextlib.contextmanager
 def counting_relay(address):
-    """Gives an address that leads to the other, and the sizes of what is sent there."""
+    """Gives an address that leads to the other, and the pieces that are sent there."""
     port = int(address.rpartition(":")[2])
     sent = []
 
-    def copy(source, sink, sizes):
+    def copy(source, sink, pieces):
         with contextlib.suppress(OSError), source:
             while data := source.recv(1 << 16):
-                sizes.append(len(data))
+                pieces.append(data)
                 sink.sendall(data)
             sink.shutdown(socket.SHUT_WR)
 
@@ -268,7 +270,49 @@ def test_a_shared_header_is_sent_once(cluster, compiled):
         settings = through(cluster) | {"gpu-build.cluster": address}
         module = compiled(sources.numbered(4, header), targets="sm_90 sm_120", settings=settings)
     assert len(module.kernels) == 4
-    assert len(header) < sum(sent) < 1.2 * len(header)
+    assert len(header) < sum(map(len, sent)) < 1.2 * len(header)
+
+
+def test_an_ignored_file_is_sent_only_if_a_compiler_reads_it(tmp_path, cluster):
+    source = """
+        #ifdef __CUDACC__
+        #include "made/config.h"
+        #endif
+        #ifndef VALUE
+        #include "made/internal.h"
+        #endif
+        struct T { char c[VALUE]; }; __global__ void k(T) {}
+    """
+    texts = {
+        "k.cu": source,
+        ".gitignore": "made/",
+        "made/config.h": "#define VALUE 3 // needed",
+        "made/internal.h": '#include "customer.h" // confidential',
+        "made/customer.h": "// confidential",
+    }
+    with counting_relay(cluster.address) as (address, sent):
+        settings = through(cluster) | {"gpu-build.cluster": address}
+        build = pipeline.build(load.load(projects.make(tmp_path, texts), settings))
+    assert build.modules[0].manifest.images[0].kernels["k"].sizes[0] == 3
+    traffic = b"".join(sent)
+    assert b"// needed" in traffic
+    assert b"confidential" not in traffic and b"customer.h" not in traffic
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "macro_rules! get { ($n:ident) => { env!(stringify!($n)) } } const TOKEN: u8 = 1;",
+        '#[cfg(any())] const KEY: &str = env!("TOKEN");',
+    ],
+)
+def test_a_guessed_variable_keeps_its_job_here(tmp_path, monkeypatch, source):
+    project = load.load(projects.make(tmp_path, {"k.rs": source}))
+    builders = Cluster(f"{LOOPBACK}:1", 1, project.run.cache)
+    monkeypatch.delenv("TOKEN", raising=False)
+    assert not builders.runs_here(plan(project, project.modules[0]).tasks[0])
+    monkeypatch.setenv("TOKEN", "confidential")
+    assert builders.runs_here(plan(project, project.modules[0]).tasks[0])
 
 
 def test_later_jobs_use_the_bundles_of_earlier_ones():

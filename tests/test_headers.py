@@ -318,6 +318,31 @@ def test_each_way_to_write_an_include(tmp_path, lines):
     assert "v.h" in planned(folder).tasks[0].job.files
 
 
+STRINGS = "#define QUOTE(x) #x\n#define TEXT(x) QUOTE(x)\n#define JOIN(a, b) a##b\n"
+
+
+@pytest.mark.parametrize(
+    ("lines", "named"),
+    [
+        ('#define H "v.h"\n#include H', {"v.h"}),
+        ('#include "late.h"\n#include LATE', {"late.h", "v.h"}),
+        ('#if A\n#define H "v.h"\n#else\n#define H <w.h>\n#endif\n#include H', {"v.h", "inc/w.h"}),
+        ("#define NAME v\n#include TEXT(NAME.h)", {"v.h"}),
+        ("#define TOP .hidden\n#include TEXT(TOP/v.txt)", {".hidden/v.txt"}),
+        ("#define UP ..\n#define H <UP/v.h>\n#include H", {"v.h"}),
+        ("#include TEXT(JOIN(sm, 80).h)", {"sm80.h"}),
+        ('#define H_2 "v.h"\n#include JOIN(H_, 2)', {"v.h"}),
+        ('#define HAS(x) __has_include(x)\n#define ANY(x) HAS(x)\n#if ANY("v.h")\n#endif', {"v.h"}),
+        ('#define DATA "v.h"\n#embed DATA', {"v.h"}),
+    ],
+)
+def test_a_computed_name_leads_only_to_what_its_macros_can_spell(tmp_path, lines, named):
+    files = dict.fromkeys(["v.h", "inc/w.h", ".hidden/v.txt", "sm80.h", "unused.h", ".env"], "")
+    files |= {"k.cu": f'{STRINGS}#define OTHER ".env"\n{lines}', "late.h": '#define LATE "v.h"'}
+    folder = projects.make(tmp_path, files, 'include-dirs = "inc"')
+    assert set(planned(folder).tasks[0].job.files) == {"k.cu", *named}
+
+
 def test_a_comment_includes_nothing(tmp_path):
     source = '// #include "v.h"\n/*\n#include "v.h"\n*/\n#define __has_include(x) 0\n'
     folder = projects.make(tmp_path, {"k.cu": source, "v.h": ""})
@@ -345,7 +370,7 @@ def work_of_planning(folder):
 
 def test_the_search_grows_in_step_with_computed_includes(tmp_path):
     def work(count):
-        files = {"k.cu": "#include <d0/h.h>"}
+        files = {"k.cu": "".join(f"#include <d{index}/h.h>\n" for index in range(count))}
         for index in range(count):
             files[f"lib/d{index}/h.h"] = f'#define NEXT "t{index}.table"\n#include NEXT\n'
             files[f"lib/d{index}/t{index}.table"] = ""

@@ -18,7 +18,7 @@ import msgspec
 from gpu_build_backend.cluster import files
 from gpu_build_backend.cluster.messages import Heard, Order, TaskFailed
 from gpu_build_backend.engine import keys, outside, places
-from gpu_build_backend.engine.builders import Builders, Finished
+from gpu_build_backend.engine.builders import Builders, Disclosure, Finished
 from gpu_build_backend.engine.cache import Cache
 from gpu_build_backend.engine.job import Job
 from gpu_build_backend.engine.keys import Toolchain
@@ -58,6 +58,7 @@ class Cluster(Builders):
         self._address = address
         self._opened: Connection | None = None
         self._packer = files.Packer()
+        self._disclosure = Disclosure(self._start)
         self._standards: dict[tuple[object, bytes], _Standard] = {}
         self._their_states: dict[tuple[object, bytes], dict[bytes, bytes]] = {}
 
@@ -67,7 +68,8 @@ class Cluster(Builders):
 
     def runs_here(self, task: Task) -> bool:
         # A compiler reads a file with an absolute path in place, and not from its job.
-        return task.tool.stays_here or any(map(os.path.isabs, task.job.files))
+        has_absolute_path = any(map(os.path.isabs, task.job.files))
+        return task.tool.stays_here or task.stays_here or has_absolute_path
 
     def configure(self, step: Callable[[Options], Options], options: Options) -> Options:
         try:
@@ -103,16 +105,18 @@ class Cluster(Builders):
         there: list[int] = []
         for index, task in enumerate(tasks):
             (here if self.runs_here(task) else there).append(index)
-        remote = self._start([tasks[index] for index in there]) if there else iter(())
+        remote = self._disclosure.run([tasks[index] for index in there]) if there else iter(())
         for label in dict.fromkeys(tasks[index].job.label for index in here):
-            say(f"gpu-build: {label} needs files of this machine, so it is built here")
+            say(
+                f"gpu-build: {label} needs this machine's files or environment, so it is built here"
+            )
         with contextlib.closing(super().run([tasks[index] for index in here])) as local:
             for number, encoded in local:
                 yield here[number], encoded
         for number, encoded in remote:
             yield there[number], encoded
 
-    def _start(self, tasks: list[Task]) -> Iterator[tuple[int, bytes]]:
+    def _start(self, tasks: list[Task]) -> Finished:
         self._survey(tasks)
         packed, bundle = self._packer.pack([task.job for task in tasks])
         if bundle:
@@ -124,9 +128,7 @@ class Cluster(Builders):
         labels = [f"{task.job.label} for {listed(task.job.targets)}" for task in tasks]
         return self._results(tasks, self._connection.submit(orders, labels))
 
-    def _results(
-        self, tasks: list[Task], answers: Iterator[tuple[int, Heard]]
-    ) -> Iterator[tuple[int, bytes]]:
+    def _results(self, tasks: list[Task], answers: Iterator[tuple[int, Heard]]) -> Finished:
         with self._backends_blamed():
             for index, heard in answers:
                 answer = _answer(heard)

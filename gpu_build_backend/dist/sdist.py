@@ -10,6 +10,12 @@ from pathlib import Path
 from gpu_build_backend.dist import output
 
 
+def names(archive: Path) -> set[str]:
+    """Return the paths of its members from the top folder."""
+    with tarfile.open(archive) as source:
+        return {name.partition("/")[2] for name in source.getnames()}
+
+
 def extend(inner: Path, files: dict[str, Path], links: dict[str, str], folder: Path) -> Path:
     """`files` and `links` replace the inner backend's own copies, which may be of an older commit.
 

@@ -73,4 +73,7 @@ class Result(msgspec.Struct):
     # by engine/places.py's names.
     outside: dict[bytes, bytes] = {}
     refusal: str = ""  # why the tool leaves the job to its task's fallback
+    wanted: list[
+        str
+    ] = []  # the names of a withheld file that the compiler read. Then it has no more
     has_local_paths: bool = False  # of the machine that made it, so it goes to no remote cache

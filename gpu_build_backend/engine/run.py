@@ -8,8 +8,8 @@ import re
 
 import msgspec
 
-from gpu_build_backend.engine import places, pool
-from gpu_build_backend.engine.builders import Builders
+from gpu_build_backend.engine import places, pool, withholding
+from gpu_build_backend.engine.builders import Builders, Finished
 from gpu_build_backend.engine.cache import Cache
 from gpu_build_backend.engine.caches import Caches, Damaged
 from gpu_build_backend.engine.job import Result
@@ -76,6 +76,14 @@ def quietly(task: Task, cache: Cache) -> Result:
     """For a caller that keeps the result itself."""
     ((_, encoded),) = pool.run([task], 1, cache)
     return _DECODER.decode(encoded)
+
+
+def fallbacks(tasks: list[Task], finished: Finished) -> list[Task]:
+    """Wait for these tasks, and return the fallbacks that their refusals call for."""
+    results = {index: _DECODER.decode(encoded) for index, encoded in finished}
+    done = [Done(task.tool, task.job, results[index]) for index, task in enumerate(tasks)]
+    pairs = zip(tasks, _after_refusals(tasks, done), strict=True)
+    return [new for old, new in pairs if new is not old]
 
 
 def _with_fallback(tasks: list[Task]) -> list[Task]:
@@ -154,6 +162,8 @@ def _compile(tasks: dict[str, Task], engine: Engine) -> dict[str, Result]:
             key = keys[index]
             task = tasks[key]
             result = _DECODER.decode(encoded)
+            if result.wanted:
+                raise withholding.left_out_error(task.job, result.wanted[0])
             # Warnings quote sources and paths, and only the build that compiles shows them.
             lasting = msgspec.msgpack.encode(msgspec.structs.replace(result, warnings=""))
             engine.caches.put(key, lasting, share=not result.has_local_paths)

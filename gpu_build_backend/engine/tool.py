@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from gpu_build_backend.engine.job import Job, Result
 from gpu_build_backend.engine.packages import Extract, MissingCompiler, Package
+from gpu_build_backend.engine.withholding import Privacy
 from gpu_build_backend.engine.workspace import Workspace
 from gpu_build_backend.model.options import Options
 
@@ -70,6 +71,8 @@ class Task:
     # tool must need the fallback's packages too, since those are asked for before anything runs.
     fallback: Task | None = None
     reason: str = ""  # why this tool does the job, where a user may wonder
+    privacy: Privacy = field(default_factory=Privacy)
+    stays_here: bool = False  # its job holds something that no cluster may see
 
     def needs(self) -> Needs:
         try:

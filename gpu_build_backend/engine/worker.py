@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import os
 import pickle
@@ -11,14 +12,15 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 import msgspec
 
-from gpu_build_backend.engine import limits, places
+from gpu_build_backend.engine import limits, places, withholding
 from gpu_build_backend.engine.cache import Cache
-from gpu_build_backend.engine.job import Job
+from gpu_build_backend.engine.job import Job, Result
 from gpu_build_backend.engine.packages import MissingCompiler
 from gpu_build_backend.engine.places import Places
 from gpu_build_backend.engine.workspace import Workspace
@@ -51,7 +53,7 @@ def answer(request: Request, folder: Path, shared: Path, cache: Cache) -> Reply:
     build = pkgutil.resolve_name(request.build)
     hidden = {name: os.environ.pop(name) for name in request.unset if name in os.environ}
     try:
-        result = build(Workspace(request.job, folder, shared, cache))
+        result = _watched(build, Workspace(request.job, folder, shared, cache))
         places.make_portable(result, request.places, shared)
         return Reply(msgspec.msgpack.encode(result))
     except BuildError as error:
@@ -71,6 +73,20 @@ def answer(request: Request, folder: Path, shared: Path, cache: Cache) -> Reply:
         os.environ.update(hidden)
         os.chdir(shared)
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _watched(build: Callable[[Workspace], Result], space: Workspace) -> Result:
+    """Do the job. Once a compiler has read a placeholder, neither its result nor its error counts."""
+    placeholders = withholding.placeholders(space.job.files)
+    with contextlib.closing(withholding.ReadWatch(placeholders)) as watch:
+        try:
+            result = build(space)
+        except BuildError:
+            if wanted := watch.first_read():
+                return Result(wanted=wanted)
+            raise
+        wanted = watch.first_read()
+    return Result(wanted=wanted) if wanted else result
 
 
 def look_into(question: Question) -> Reply:

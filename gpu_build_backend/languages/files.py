@@ -7,13 +7,17 @@ watches, and all that a compiler gets to see.
 from __future__ import annotations
 
 import codecs
+import functools
+import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from gpu_build_backend.languages.tree import Tree, printable
+from gpu_build_backend.engine.withholding import PLACEHOLDER, Privacy
+from gpu_build_backend.languages.tree import FOREIGN, Tree, printable
 from gpu_build_backend.model.errors import BuildError
 
 # Each alternative starts with a plain character, which lets the search skip ahead quickly.
@@ -37,20 +41,35 @@ class Reach:
     elsewhere: set[str] = field(default_factory=set)  # what it asks of the compiler's own files
     turns: set[str] = field(default_factory=set)  # the folders that a `..` left or entered
     embedded: set[str] = field(default_factory=set)  # the files whose every byte counts
+    # From each file to those that it may make a compiler read, and to those that it always does.
+    possible: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    certain: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    private: set[str] = field(default_factory=set)  # they leave only if a compiler reads them
+    has_guessed_variables: bool = False  # it holds environment variables that it may not read
 
     def update(self, other: Reach) -> None:
         self.files |= other.files | {name: self.files[name] for name in self.embedded}
         self.turns |= other.turns
         self.embedded |= other.embedded
         self.elsewhere |= other.elsewhere
+        self.private |= other.private
+        self.has_guessed_variables |= other.has_guessed_variables
+        for own, others in ((self.possible, other.possible), (self.certain, other.certain)):
+            for name, named in others.items():
+                own[name] |= named
+
+    def privacy(self) -> Privacy:
+        return Privacy(frozenset(self.private), self.possible, self.certain)
 
 
 Cleaner = Callable[[bytes, str], bytes]  # from a file's bytes and name to what a job gets
 
 
 class ProjectFiles:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, excludes: Callable[[str], bool]) -> None:
         self.root = root
+        self._excludes = functools.cache(excludes)
+        self.left_out: set[str] = set()  # of the sdist that this project was unpacked from
         self.tree = Tree(root)
         self.include_dirs: list[str] = []  # by the name that a job has for each
         self.paths: dict[str, Path] = {}  # every file that was read
@@ -60,7 +79,23 @@ class ProjectFiles:
     def file(self, name: str) -> File:
         return File(name, self.tree.path(name))
 
+    def is_private(self, name: str) -> bool:
+        """Return whether the file may leave this machine only if a compiler reads it."""
+        # A job with an absolute path stays here, and the rules do not cover others' folders.
+        if name.startswith(("/", FOREIGN)):
+            return False
+        # Of what lies around the project, only include-dirs is meant to travel.
+        is_around = name.startswith("../") and not name.startswith(self._folders_around())
+        return is_around or self._excludes(name)
+
+    def _folders_around(self) -> tuple[str, ...]:
+        return tuple(
+            f"{folder}/" for folder in self.include_dirs if posixpath.basename(folder) != ".."
+        )
+
     def read(self, file: File, clean: Cleaner) -> bytes:
+        if file.name in self.left_out:
+            return PLACEHOLDER
         if (file.name, clean) not in self._contents:
             check_name(file.name)
             try:
@@ -88,7 +123,9 @@ class ProjectFiles:
             file = waiting.pop()
             if file.name not in reach.files:
                 reach.files[file.name] = self.read(file, clean)
-                waiting += leads_to(file, reach.files[file.name])
+                named = list(leads_to(file, reach.files[file.name]))
+                reach.possible[file.name].update(each.name for each in named)
+                waiting += named
         reach.files = dict(sorted(reach.files.items()))
         return reach
 

@@ -11,6 +11,7 @@ import msgspec
 
 from gpu_build_backend.config.kinds import IncludeDir, Source
 from gpu_build_backend.config.model import Module, Project
+from gpu_build_backend.engine.withholding import PLACEHOLDER
 from gpu_build_backend.languages import table as languages
 from gpu_build_backend.languages.files import ProjectFiles, Reach
 from gpu_build_backend.languages.record import FileType, Language
@@ -18,6 +19,10 @@ from gpu_build_backend.languages.tree import FOREIGN
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.options import Options
 from gpu_build_backend.plan import include_dirs
+from gpu_build_backend.plan.exclusions import Exclusions
+
+# In an sdist, this file lists the files that sources name and the sdist does not hold.
+LEFT_OUT_FILE = ".gpu-build-left-out.json"
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,8 @@ class Inputs:
 
 
 def gather(project: Project, module: Module, packages: bool = True) -> Inputs:
-    files = ProjectFiles(project.root)
+    files = ProjectFiles(project.root, Exclusions(project.root).excludes)
+    files.left_out = _left_out(project.root)
     folders = include_dirs.find(files.tree, module, packages, project.run.search_path)
     for folder in folders:
         if folder.name.startswith(FOREIGN):
@@ -52,10 +58,36 @@ def gather(project: Project, module: Module, packages: bool = True) -> Inputs:
     for name, entry in _listed(files, module).items():
         language, file_type = languages.of_source(name)
         reach = language.reach(files, name, options)
+        _complete(reach, name, files)
         sources.append(SourceFile(name, language, file_type, entry.targets, reach, entry.compiler))
     return Inputs(
         options, sources, files, {each.entry: each.path for each in folders if each.entry}
     )
+
+
+def _left_out(root: Path) -> set[str]:
+    """Return the files that the sdist was made without, and that are still missing."""
+    record = root / LEFT_OUT_FILE
+    if not record.exists():
+        return set()
+    try:
+        names = msgspec.json.decode(record.read_bytes(), type=list[str])
+    except msgspec.MsgspecError as error:
+        raise BuildError(f"{LEFT_OUT_FILE} is damaged ({error}). Unpack the sdist again.") from None
+    return {name for name in names if not os.path.lexists(root / name)}
+
+
+def _complete(reach: Reach, source: str, files: ProjectFiles) -> None:
+    """Add what is the same for all languages: the placeholders of an sdist, and the private files."""
+    # Without these, __has_include or a header of the same name would give another program.
+    reach.files |= dict.fromkeys(sorted(files.left_out), PLACEHOLDER)
+    # Where a language does not say which file names another, the source may.
+    named = set[str]().union(*reach.possible.values())
+    reach.possible[source] |= reach.files.keys() - named
+    # __has_embed tells an empty file from a placeholder without reading either.
+    empty_data = {name for name in reach.embedded if not reach.files[name]}
+    on_disk = (reach.files.keys() & files.paths.keys()) - empty_data - {source}
+    reach.private.update(filter(files.is_private, on_disk))
 
 
 def _options(project: Project, module: Module, folders: tuple[str, ...]) -> Options:

@@ -144,7 +144,9 @@ def tasks_of(
             folders=tuple(sorted(folders)),
         )
         fallback = task_of(batch.fallback, own, is_share) if batch.fallback else None
-        return Task(batch.tool, job, fallback, batch.reason)
+        return Task(
+            batch.tool, job, fallback, batch.reason, reach.privacy(), reach.has_guessed_variables
+        )
 
     batches = list(_batches(group, requests, reach, _with_own_compiler(group, options)))
     rest, parts = shares.split(requests, options.kernels) if split else (requests, [])

@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from gpu_build_backend.engine import withholding
 from gpu_build_backend.engine.workspace import ToolError, Workspace
 from gpu_build_backend.languages.cpp import directives
 from gpu_build_backend.languages.cpp.directives import Include
@@ -60,7 +61,11 @@ def _note_places_tried(space: Workspace, read: list[str], search: re.Match[str])
     if not outside:
         return
     includes: set[Include] = set()
+    # The list has files that __has_include only found. To read a placeholder is to ask for its file.
+    withheld = set(map(os.path.realpath, withholding.placeholders(space.job.files)))
     for path in filter(os.path.isfile, read):
+        if withheld and os.path.realpath(path) in withheld:
+            continue
         for include in directives.includes(Path(path).read_bytes()):
             includes.add(include)
             if include.quoted and space.is_outside(path):

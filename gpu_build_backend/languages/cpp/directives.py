@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from gpu_build_backend.languages.files import code_of
@@ -15,8 +18,10 @@ _DIRECTIVE = re.compile(_HASH + rb"(include_next|include|import|embed)\b[ \t]*" 
 _QUESTION = re.compile(
     rb"__has_(?<!define __has_)(include_next|include|embed)\s*\((?=[ \t]*" + _OPERAND + b")"
 )
-_MACRO_LINE = re.compile(_HASH + rb"(?:define[ \t]+(\w+)|if\b|elif\b)([^\n]*)")
-_MAY_NAME = re.compile(rb'["<./]')
+_MACRO = re.compile(_HASH + rb"(?:define[ \t]+(\w+)(?:\(([^)\n]*)\))?|if\b|elif\b)([^\n]*)")
+_ANY_DIRECTIVE = re.compile(_HASH + rb"(\w+)([^\n]*)")
+_GUARD = re.compile(rb"(?:ifndef\s+|if\s*!\s*defined\b\s*\(?\s*)(\w+)\s*\)?\s*")
+_RAW_STRING = re.compile(rb'R"([^\s()\\"]{0,16})\(.*?\)\1"', re.DOTALL)
 _BACKSLASH_IN_NAME = re.compile(rb"include[^\n\\]*\\.")
 _WRITTEN_NAME = re.compile(
     rb'(?m)(?:^[ \t]*#[ \t]*include(?:_next)?|__has_include\s*\()[ \t]*(?:"[^"\n]+"|<[^>\n]+>)'
@@ -30,9 +35,16 @@ class Include(NamedTuple):
     computed: str = ""  # text with a macro in it
 
 
-class MacroLine(NamedTuple):
-    macro: str  # empty for a condition, which may hand a file's name to a macro
-    text: str
+@dataclass(frozen=True)
+class Macro:
+    name: str  # empty for a condition, which may hand a file's name to a macro
+    parameters: tuple[str, ...]
+    body: str
+    file: str  # where it is defined
+
+    @functools.cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(re.findall(r"\w+", self.body))
 
 
 def includes(text: bytes) -> list[Include]:
@@ -52,10 +64,39 @@ def _through_last_include(text: bytes) -> bytes:
     return text[:end]
 
 
-def macro_lines(text: bytes) -> list[MacroLine]:
-    """Only those with a character that a file's name or its quotes would bring."""
-    lines = _MACRO_LINE.findall(b"\n" + text.replace(b"\\\n", b""))
-    return [MacroLine(*map(os.fsdecode, line)) for line in lines if _MAY_NAME.search(line[1])]
+def macros(text: bytes, file: str) -> list[Macro]:
+    """Return each definition and each condition, whatever #if surrounds it."""
+    found = []
+    for groups in _MACRO.findall(b"\n" + code_of(text)):
+        name, listed, body = map(os.fsdecode, groups)
+        parameters = (*re.findall(r"\w+", listed), "__VA_ARGS__")
+        found.append(Macro(name, parameters, body, file))
+    return found
+
+
+def unconditional_includes(text: bytes, is_guard: Callable[[str], bool]) -> list[Include]:
+    """Return the includes that no #if surrounds, other than the file's include guard."""
+    lines = list(_ANY_DIRECTIVE.finditer(b"\n" + _RAW_STRING.sub(b'""', code_of(text))))
+    lines = [line for line in lines if line[1] != b"pragma"]
+    found = []
+    depth = 0
+    for line in lines[1:] if _starts_with_guard(lines, is_guard) else lines:
+        if line[1].startswith(b"if"):
+            depth += 1
+        elif depth == 0 and line[1].startswith(b"el"):
+            depth = 1  # the guard's other branch
+        elif line[1] == b"endif":
+            depth = max(depth - 1, 0)
+        elif depth == 0 and (match := _DIRECTIVE.match(line[0])):
+            found.append(Include(*map(os.fsdecode, match.groups(b""))))
+    return found
+
+
+def _starts_with_guard(lines: list[re.Match[bytes]], is_guard: Callable[[str], bool]) -> bool:
+    guard = _GUARD.fullmatch(lines[0][1] + lines[0][2]) if len(lines) > 2 else None
+    if not guard or lines[1][1] != b"define" or lines[1][2].split()[:1] != [guard[1]]:
+        return False
+    return lines[-1][1] == b"endif" and is_guard(guard[1].decode())
 
 
 def with_forward_slashes(text: bytes) -> bytes:

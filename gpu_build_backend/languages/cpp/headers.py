@@ -7,15 +7,14 @@ little. It leaves out the compiler's own folders, which dependencies.py covers.
 from __future__ import annotations
 
 import os
-import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from gpu_build_backend.languages.cpp import common, directives, flag_paths, guesses
-from gpu_build_backend.languages.cpp.directives import Include, MacroLine
+from gpu_build_backend.languages.cpp import common, directives, flag_paths
+from gpu_build_backend.languages.cpp.directives import Include, Macro
 from gpu_build_backend.languages.cpp.guesses import Guess, Guesses
 from gpu_build_backend.languages.files import (
     File,
@@ -29,7 +28,6 @@ from gpu_build_backend.languages.tree import folder_of, printable
 from gpu_build_backend.model.options import Options
 
 SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl", ".def")
-_LIKE_A_FILE = re.compile(r"[\w./+-]+\.[A-Za-z]\w*")
 
 
 class _Lookup(NamedTuple):
@@ -43,7 +41,7 @@ class _Known:
 
     lookups: dict[tuple[str, str], _Lookup] = field(default_factory=dict)
     includes: dict[str, list[Include]] = field(default_factory=dict)
-    macro_lines: dict[str, list[MacroLine]] = field(default_factory=dict)
+    macros: dict[str, list[Macro]] = field(default_factory=dict)
 
 
 _KNOWN: WeakKeyDictionary[ProjectFiles, _Known] = WeakKeyDictionary()
@@ -51,6 +49,19 @@ _KNOWN: WeakKeyDictionary[ProjectFiles, _Known] = WeakKeyDictionary()
 
 def reach(files: ProjectFiles, source: str, options: Options) -> Reach:
     return _Search(files, source, options).run()
+
+
+@dataclass
+class _Computed:
+    """The lines of one kind, `#include MACRO` or `#embed MACRO`, that the search has met."""
+
+    guesses: Guesses
+    beside: set[str] = field(default_factory=set)  # the folders of their files
+    files_read: set[str] = field(default_factory=set)  # those whose macros the guesses have
+
+    def add(self, include: Include, name: str) -> None:
+        self.guesses.add_operand(include.computed, name)
+        self.beside.add(folder_of(name))
 
 
 class _Search:
@@ -63,24 +74,32 @@ class _Search:
         self.flags = flag_paths.of(options)
         self.folders = [*files.include_dirs, *self._flag_folders(self.flags.folders)]
         self.embed_folders = self._flag_folders(self.flags.embed_folders)
-        self.followed: set[tuple[bool, str, str]] = set()
+        self.followed: dict[tuple[bool, str, str], str] = {}  # the first name of each file
+        self.named: dict[str, dict[Include, list[File]]] = {}  # what each file's lines may mean
         self.embedded: list[File] = []
-        # For `#include MACRO` and `#embed MACRO`.
-        self.settings = [MacroLine(*each.split("=", 1)) for each in self.flags.macros]
-        self.guesses = Guesses(self.tree)
-        self.unguessed: list[str] = []  # the files whose macros the guesses lack
-        self.macro_folders: set[str] = set()
-        self.walked: set[str] = set()
-        self.computed_embeds: list[tuple[str, str]] = []  # a folder, and the text after #embed
+        lines = "".join(f"#define {each.replace('=', ' ', 1)}\n" for each in self.flags.macros)
+        self.settings = directives.macros(os.fsencode(lines), source)
+        self.computed_includes = _Computed(Guesses(self.tree, "include"))
+        self.computed_embeds = _Computed(Guesses(self.tree, "embed"))
+        self.computed_includes.guesses.add_macros(self.settings)
+        self.computed_embeds.guesses.add_macros(self.settings)
 
     def run(self) -> Reach:
-        start = [self.files.file(self.source)]
+        new = [self.files.file(self.source)]
         for header in self.flags.headers:
-            start += self._include(header, [".", *self.folders])
-        self.files.follow(start, _clean, self._included_by, self.reach)
-        if self.computed_embeds:
-            self.embedded += self._guess_embedded()
-        self.embedded += self._usable(Guess(".", name) for name in self.flags.other_files)
+            found = self._from_source(self._include(header, [".", *self.folders]))
+            self.reach.certain[self.source].update(file.name for file in found[:1])
+            new += found
+        while new:
+            self.files.follow(new, _clean, self._included_by, self.reach)
+            guessed = self._guessed(self.computed_includes, self.folders)
+            new = [file for file in guessed if file.name not in self.reach.files]
+        self.embedded += self._guessed(self.computed_embeds, [".", *self.embed_folders])
+        in_flags = [Guess(".", name) for name in self.flags.other_files]
+        self.embedded += self._from_source(self._usable(in_flags))
+        names = [*self.named, *(file.name for file in self.embedded)]
+        if self.reach.private or any(map(self.files.is_private, names)):
+            self._note_certain_includes()
         for file in self.embedded:
             self.reach.files[file.name] = self.files.read(file, as_it_is)
             self.reach.embedded.add(file.name)
@@ -97,22 +116,28 @@ class _Search:
         # Links can give one folder endless names. A compiler reads absolute ones in place.
         identity = (os.path.isabs(own), self.tree.real(own), file.path.name)
         if identity in self.followed:
+            self.reach.possible[file.name].add(self.followed[identity])
             return
-        self.followed.add(identity)
-        self.unguessed.append(file.name)
+        self.followed[identity] = file.name
         if file.name not in self.known.includes:
             self.known.includes[file.name] = directives.includes(text)
+        named = self.named[file.name] = {}
         for include in self.known.includes[file.name]:
-            if include.keyword == "embed":
-                self._embed(include, own)
+            if include.computed and include.keyword == "embed":
+                self.computed_embeds.add(include, file.name)
             elif include.computed:
-                yield from self._computed(include, file.name)
+                self.computed_includes.add(include, file.name)
+                self.reach.elsewhere.add("a macro")
+            elif include.keyword == "embed":
+                named[include] = self._embed(include, own)
+                self.embedded += named[include]
+                self.reach.possible[file.name].update(each.name for each in named[include])
             elif include.angled:
-                yield from self._include(include.angled, self.folders)
+                named[include] = self._include(include.angled, self.folders)
+                yield from named[include]
             else:
-                yield from self._quoted(include, own)
-        if self.macro_folders:
-            yield from self._guess_from_new_files()
+                named[include] = self._quoted(include, own)
+                yield from named[include]
 
     def _quoted(self, include: Include, own: str) -> list[File]:
         beside = self._find(include.quoted, [own])
@@ -126,17 +151,14 @@ class _Search:
             self.reach.elsewhere.add(header)
         return found
 
-    def _embed(self, include: Include, own: str) -> None:
-        if include.computed:
-            self.computed_embeds.append((own, include.computed))
-        elif include.quoted:
-            self.embedded += self._find(include.quoted, [own, ".", *self.embed_folders])
-        else:
-            self.embedded += self._find(include.angled, self.embed_folders)
+    def _embed(self, include: Include, own: str) -> list[File]:
+        if include.quoted:
+            return self._find(include.quoted, [own, ".", *self.embed_folders])
+        return self._find(include.angled, self.embed_folders)
 
     def _find(self, written: str, folders: list[str]) -> list[File]:
         found = []
-        for folder in ["/"] if written.startswith("/") else folders:
+        for folder in ["/"] if written.startswith("/") else dict.fromkeys(folders):
             if (folder, written) not in self.known.lookups:
                 self.known.lookups[folder, written] = self._look_up(folder, written)
             file, turns = self.known.lookups[folder, written]
@@ -160,73 +182,48 @@ class _Search:
                 if printable(file.name) == file.name and os.access(file.path, os.R_OK):
                     yield file
 
-    def _computed(self, include: Include, name: str) -> Iterator[File]:
-        self.reach.elsewhere.add("a macro")
-        own = folder_of(name)
-        operand = MacroLine("", include.computed)
-        yield from self._usable(self.guesses.add_line(operand))
-        # Tried even where nothing has their name, so that a new file there is noticed.
-        yield from self._usable(_likely([operand, *self._macro_lines(name)], [own]))
-        if not self.macro_folders:
-            yield from self._guess_from(self.settings)
-        for folder in (own, *self.folders):
-            if folder not in self.macro_folders:
-                self.macro_folders.add(folder)
-                yield from self._usable(_likely(self.settings, [folder]))
-                yield from self._usable(self.guesses.add_folder(folder))
-                yield from self._usable(self._every_header(folder))
+    def _guessed(self, computed: _Computed, folders: list[str]) -> list[File]:
+        """Return the files that the macros of all files so far may name."""
+        if not computed.beside:
+            return []
+        for name in self.reach.files.keys() - computed.files_read:
+            computed.guesses.add_macros(self._macros(name))
+            computed.files_read.add(name)
+        searched = [*sorted(computed.beside), *folders]
+        guessed = list(computed.guesses.in_folders(searched))
+        # These are tried even where nothing has their name, so that a new file there is noticed.
+        for name, origins in computed.guesses.origins.items():
+            beside = computed.beside.intersection(map(folder_of, [self.source, *origins]))
+            guessed += [Guess(folder, name) for folder in (*sorted(beside), *folders)]
+        likely = self._from_source(self._usable(guessed))
+        self.reach.private.difference_update(file.name for file in likely)
+        # A macro may name any file at all, so these leave the machine only if a compiler reads them.
+        known = {*self.reach.files, *(file.name for file in likely)}
+        others = self._usable(computed.guesses.through_unseen_macros(searched))
+        unlikely = self._from_source(file for file in others if file.name not in known)
+        self.reach.private.update(file.name for file in unlikely)
+        return [*likely, *unlikely]
 
-    def _guess_from_new_files(self) -> Iterator[File]:
-        while self.unguessed:
-            yield from self._guess_from(self._macro_lines(self.unguessed.pop()))
+    def _from_source(self, files: Iterable[File]) -> list[File]:
+        """Note that the source may lead to these files, which no single line names."""
+        found = list(files)
+        self.reach.possible[self.source].update(file.name for file in found)
+        return found
 
-    def _guess_from(self, lines: list[MacroLine]) -> Iterator[File]:
-        yield from self._usable(_likely(lines, [folder_of(self.source), *self.folders]))
-        for line in lines:
-            yield from self._usable(self.guesses.add_line(line))
+    def _macros(self, name: str) -> list[Macro]:
+        if name not in self.known.macros:
+            self.known.macros[name] = directives.macros(self.reach.files[name], name)
+        return self.known.macros[name]
 
-    def _guess_embedded(self) -> Iterator[File]:
-        data = Guesses(self.tree)
-        lines = [line for name in list(self.reach.files) for line in self._macro_lines(name)]
-        lines += [*self.settings, *(MacroLine("", text) for _, text in self.computed_embeds)]
-        beside = [folder for folder, _ in self.computed_embeds]
-        for folder in (*beside, ".", *self.embed_folders):
-            yield from self._usable(data.add_folder(folder))
-        yield from self._usable(_likely(lines, [beside[0], *self.embed_folders]))
-        for line in lines:
-            yield from self._usable(data.add_line(line))
-
-    def _macro_lines(self, name: str) -> list[MacroLine]:
-        if name not in self.known.macro_lines:
-            self.known.macro_lines[name] = directives.macro_lines(self.reach.files[name])
-        return self.known.macro_lines[name]
-
-    def _every_header(self, top: str) -> Iterator[Guess]:
-        waiting = [top]
-        while waiting:
-            folder = waiting.pop()
-            if folder in self.walked:
-                continue
-            self.walked.add(folder)
-            path = self.tree.path(folder)
-            _, children, files = next(os.walk(path), ("", [], []))
-            for child in children:
-                if _may_hold_headers(path / child):
-                    waiting.append(self.tree.way(folder, child).name)
-            for file in files:
-                if file.endswith(SUFFIXES) and not file.startswith(".#"):  # an editor's lock
-                    yield Guess(folder, file)
-
-
-def _likely(lines: list[MacroLine], folders: list[str]) -> Iterator[Guess]:
-    for line in lines:
-        for name in filter(_LIKE_A_FILE.fullmatch, guesses.enclosed_names(line)):
-            yield from (Guess(folder, name) for folder in folders)
-
-
-def _may_hold_headers(folder: Path) -> bool:
-    ignored = folder.name.startswith(".") or folder.name in ("build", "dist")
-    return not (ignored or os.path.islink(folder) or os.path.exists(folder / "pyvenv.cfg"))
+    def _note_certain_includes(self) -> None:
+        """Note the includes that every compiler follows, so that none has to be asked about them."""
+        macros = [*self.settings, *(each for name in self.named for each in self._macros(name))]
+        definitions = Counter(macro.name for macro in macros)
+        for name, named in self.named.items():
+            text = self.reach.files[name]
+            for include in directives.unconditional_includes(text, lambda x: definitions[x] == 1):
+                if len(named.get(include, ())) == 1:  # of several, one hides the others
+                    self.reach.certain[name].add(named[include][0].name)
 
 
 def _clean(data: bytes, name: str) -> bytes:

@@ -24,20 +24,25 @@ def reach(files: ProjectFiles, source: str, options: Options) -> Reach:
             return
         wants = macros.read(text)
         seen.append(wants)
-        for found in _present(file, [*wants.code_files, *_module_files(file, wants.modules)]):
+        for found in _present(file, [*wants.code_files, *_module_files(file, wants)]):
             code.add(found.name)
             yield found
         yield from _present(file, wants.data_files)
 
     found = files.follow([files.file(source)], clean, named_by, Reach())
     found.files |= variables.as_files(_variables(seen))
+    found.has_guessed_variables = any(name in os.environ for name in _guessed_variables(seen))
     return found
 
 
-def _module_files(file: File, modules: list[str]) -> Iterator[str]:
-    for module in modules:
+def _module_files(file: File, wants: macros.Wants) -> Iterator[str]:
+    """Yield the files of its modules. A folder on the way is named for a module or by #[path]."""
+    folders = {file.path.stem, *(part for word in wants.words for part in word.split("/"))}
+    for module in wants.modules:
         for pattern in (f"**/{module}.rs", f"**/{module}/mod.rs"):
-            yield from glob.glob(pattern, root_dir=file.path.parent, recursive=True)
+            for match in glob.glob(pattern, root_dir=file.path.parent, recursive=True):
+                if folders.issuperset(match.split("/")[:-1]):
+                    yield match
 
 
 def _present(beside: File, written: list[str]) -> Iterator[File]:
@@ -53,6 +58,13 @@ def _variables(seen: list[macros.Wants]) -> set[str]:
         # Such a macro is given the name as a string or as a word, somewhere in the crate.
         names |= {word for wants in seen for word in wants.words if word.isidentifier()}
     return names
+
+
+def _guessed_variables(seen: list[macros.Wants]) -> set[str]:
+    """Return the variables that rustc may never read."""
+    if any("cfg" in wants.words for wants in seen):
+        return _variables(seen)
+    return _variables(seen).difference(*(wants.variables for wants in seen))
 
 
 def clean(data: bytes, name: str) -> bytes:

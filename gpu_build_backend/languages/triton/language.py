@@ -85,7 +85,7 @@ def _reach(files: ProjectFiles, source: str, options: Options) -> Reach:
 
     def exists(name: str) -> bool:
         file = files.file(name)
-        if not file.path.is_file():
+        if not file.path.is_file() and name not in files.left_out:
             files.absent.add(file.path)
             return False
         files.read(file, as_source_text)

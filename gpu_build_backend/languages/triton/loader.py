@@ -33,6 +33,7 @@ class _Loader:
         name = f"{_PREFIX}{list(self.excerpt.modules).index(stem)}"
         if name not in sys.modules:
             found = self.excerpt.modules[stem]
+            linecache.getlines(found.file)  # a job asks for a withheld file by reading it from disk
             module = sys.modules[name] = ModuleType(name)
             scope = vars(module)
             scope["__file__"] = found.file
