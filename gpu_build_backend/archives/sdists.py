@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 import msgspec
@@ -37,6 +37,7 @@ class _Contents:
 
 def requirements(project: Project) -> list[str]:
     """Return the compilers that must say whether an excluded file is needed. Most projects have none."""
+    project = _for_sdist(project)
     tasks = []
     for module in project.modules:
         tasks += _tasks_to_ask(project, module, _gather(project, module))
@@ -46,6 +47,7 @@ def requirements(project: Project) -> list[str]:
 
 
 def build(project: Project, folder: Path, settings: Settings) -> Path:
+    project = _for_sdist(project)
     contents = _Contents()
     for module in project.modules:
         _add_module(contents, project, module)
@@ -64,6 +66,10 @@ def build(project: Project, folder: Path, settings: Settings) -> Path:
         added = sorted(files.keys() - sdist.names(made))
         _report(added, {layout.places[name] for name in contents.private}, left_out)
         return sdist.extend(made, files, layout.links, folder)
+
+
+def _for_sdist(project: Project) -> Project:
+    return replace(project, run=replace(project.run, for_sdist=True))
 
 
 def _add_module(contents: _Contents, project: Project, module: Module) -> None:

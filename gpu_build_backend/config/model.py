@@ -72,6 +72,7 @@ class Run:
     keep_intermediates: Path | None = None
     verbose: bool = False
     search_path: tuple[str, ...] = ()  # for the packages of include-dirs, before sys.path
+    for_sdist: bool = False
 
 
 def keys(model: type) -> dict[str, Any]:

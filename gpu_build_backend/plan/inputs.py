@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,7 +45,7 @@ class Inputs:
 
 
 def gather(project: Project, module: Module, packages: bool = True) -> Inputs:
-    files = ProjectFiles(project.root, Exclusions(project.root).excludes)
+    files = ProjectFiles(project.root, _exclusions(project))
     files.left_out = _left_out(project.root)
     folders = include_dirs.find(files.tree, module, packages, project.run.search_path)
     for folder in folders:
@@ -63,6 +64,13 @@ def gather(project: Project, module: Module, packages: bool = True) -> Inputs:
     return Inputs(
         options, sources, files, {each.entry: each.path for each in folders if each.entry}
     )
+
+
+def _exclusions(project: Project) -> Callable[[str], bool]:
+    """Return the test of a file against the project's rules, which matter only if files leave."""
+    if project.run.cluster or project.run.for_sdist:
+        return Exclusions(project.root).excludes
+    return lambda name: False
 
 
 def _left_out(root: Path) -> set[str]:

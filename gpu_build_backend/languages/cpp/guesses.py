@@ -139,14 +139,18 @@ class Guesses:
         pieces = self._tokens | {" "}
         if self._meets_unseen_macro():
             pieces.update("0123456789")
-        lengths = {len(piece) for piece in pieces}
+        by_initial: dict[str, list[str]] = defaultdict(list)
+        for piece in pieces:
+            by_initial[piece[0]].append(piece)
 
         def can_spell(text: str) -> bool:
             ends = {0}
             for start in range(len(text)):
                 if start in ends:
-                    ends.update(start + n for n in lengths if text[start : start + n] in pieces)
-            return any(end >= len(text) for end in ends)
+                    rest = text[start:]
+                    found = [each for each in by_initial[rest[0]] if rest.startswith(each)]
+                    ends.update(start + len(each) for each in found)
+            return len(text) in ends
 
         return can_spell
 
