@@ -12,7 +12,7 @@ from pathlib import Path
 from gpu_build_backend import native_launcher, report
 from gpu_build_backend.assemble import images, manifests, tables, variables
 from gpu_build_backend.config.model import Project, Run
-from gpu_build_backend.emit import c_header, packs
+from gpu_build_backend.emit import c_header, notices, packs
 from gpu_build_backend.emit.files import Built, generate
 from gpu_build_backend.engine import caches, limits, outside, packages, run, store
 from gpu_build_backend.engine.builders import Builders
@@ -180,7 +180,7 @@ def _add_module(
     packed = packs.pack(manifest, outputs, engine.caches, engine.builders.count)
     build.modules.append(Built(manifest, packed, module.load == "import", module.program))
     if module.c_header:
-        build.c_headers |= c_header.generate(module.c_header, manifest, outputs)
+        build.c_headers |= c_header.generate(module.c_header, manifest, outputs, notices.text(done))
     say(report.sizes(manifest))
     if settings.verbose:
         say(report.resources(manifest))

@@ -12,7 +12,7 @@ from gpu_build_backend.archives import c_headers, editables, inner_backend, port
 from gpu_build_backend.config.model import Project
 from gpu_build_backend.config.overrides import Settings
 from gpu_build_backend.dist import entry_points, inner, setuptools_quirks, wheel
-from gpu_build_backend.emit import parts, pyinstaller
+from gpu_build_backend.emit import notices, parts, pyinstaller
 from gpu_build_backend.emit.files import shim_package
 from gpu_build_backend.model.errors import BuildError, warn
 
@@ -40,6 +40,8 @@ def build(
                 files |= _for_pyinstaller(
                     shim_package(distribution, kernels.modules), files, archive
                 )
+                if text := notices.text(kernels.done):
+                    files[wheel.metadata_folder(archive.namelist()) + notices.FILE] = text.encode()
             _check_no_collision(project, archive.namelist(), files)
             if kernels.c_headers:
                 c_headers.check_copies(archive, kernels.modules)

@@ -59,6 +59,13 @@ class Output(msgspec.Struct):
     has_local_paths: bool = False  # as in Result
 
 
+class Notice(msgspec.Struct, frozen=True, order=True):
+    """Words that a licence wants distributed with the code that an image takes from a library."""
+
+    component: str
+    text: str
+
+
 class Result(msgspec.Struct):
     outputs: list[Output] = []
     description: Description | None = None
@@ -67,6 +74,7 @@ class Result(msgspec.Struct):
     # Symbols of variables that may change, and that the images do not show.
     hidden_variables: list[str] = []
     triton: Forms | None = None  # in place of a description
+    notices: list[Notice] = []
     warnings: str = ""
     files: dict[str, bytes] = {}  # whatever is not an image, such as intermediates
     # What the job does not hold and the compiler read or looked for: engine/outside.py's states,

@@ -17,7 +17,7 @@ from gpu_build_backend.model.binary import Description
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.options import Options
 from gpu_build_backend.model.target import Target
-from gpu_build_backend.vendors.nvidia import ptx_debug, ptxas, targets, toolkit
+from gpu_build_backend.vendors.nvidia import licences, ptx_debug, ptxas, targets, toolkit
 from gpu_build_backend.vendors.nvidia.tidy import tidy
 
 _NEWEST_PTX_OF_CUDA = {"12": 88, "13": 90}
@@ -48,8 +48,11 @@ def _math_function(name: str, bits: int) -> str:
 def _libraries(space: Workspace, text: str, target: Target) -> Libraries:
     libdevice = toolkit.file(space.options, "nvvm/libdevice/libdevice.10.bc")
     flag = f'!"nvvm-reflect-ftz", i32 {int(space.options.fast_math)}'
+    uses_libdevice = "@__nv_" in text
+    if uses_libdevice:
+        licences.note_math_library(space)
     return Libraries(
-        bitcode=[libdevice] if "@__nv_" in text else [],
+        bitcode=[libdevice] if uses_libdevice else [],
         text=f"!llvm.module.flags = !{{!0}}\n!0 = !{{i32 4, {flag}}}\n",
     )
 

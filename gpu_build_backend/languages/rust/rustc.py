@@ -19,6 +19,7 @@ from gpu_build_backend.languages.llvm_ir.back_ends import BACK_ENDS
 from gpu_build_backend.languages.rust import dep_info, toolchain
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.options import Options
+from gpu_build_backend.vendors import notices
 from gpu_build_backend.vendors.amd.vendor import AMD
 from gpu_build_backend.vendors.cpu.targets import is_checked
 from gpu_build_backend.vendors.cpu.vendor import CPU
@@ -50,9 +51,19 @@ def build(space: Workspace) -> Result:
         shipped = _compile(space, "-Cdebuginfo=line-tables-only")
     else:
         shipped = _compile(space, "-Cdebuginfo=0")
+    _note_licences(space, shipped)
     compiler.compile_module(space, shipped, serves=job.targets[0].vendor)
     space.result.description = compiler.read_debug_information(space, with_debug)
     return space.result
+
+
+def _note_licences(space: Workspace, bitcode: bytes) -> None:
+    """core may be taken under either of two licences, and its Unicode tables have their own."""
+    terms = "Copyright The Rust Project Developers. Under the Apache License, Version 2.0."
+    notices.add(space, "Rust's core library", terms)
+    notices.add_apache_licence(space)
+    if b"unicode_data" in bitcode:
+        notices.add_kept(space, "The Unicode tables of Rust's core library", "unicode-3.0.txt")
 
 
 def _needs(vendor: str, options: Options) -> Needs:

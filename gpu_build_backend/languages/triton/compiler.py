@@ -14,7 +14,7 @@ from unittest import mock
 from gpu_build_backend.engine.job import Output, Result
 from gpu_build_backend.engine.packages import MissingCompiler
 from gpu_build_backend.engine.workspace import Workspace
-from gpu_build_backend.languages.triton import kernels, loader, promises, types
+from gpu_build_backend.languages.triton import kernels, licences, loader, promises, types
 from gpu_build_backend.languages.triton.kernels import Kernel
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.manifest import Number, Promise
@@ -72,6 +72,7 @@ def build(space: Workspace) -> Result:
             ]
     for code in compiled:
         _finish(space, code, forms)
+    licences.note(space, TRITON)
     space.result.triton = forms
     return space.result
 

@@ -17,7 +17,7 @@ from gpu_build_backend.engine.workspace import Workspace
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.options import Options
 from gpu_build_backend.model.target import Target
-from gpu_build_backend.vendors import host
+from gpu_build_backend.vendors import host, notices
 
 OPTIONS = frozenset({"system"})
 LIBRARIES = ("ocml.bc", "ockl.bc")
@@ -84,6 +84,7 @@ def lld(options: Options) -> list[str | Path]:
 def device_libraries(space: Workspace) -> str:
     """A folder with the files in LIBRARIES."""
     system = space.options.system
+    note_device_libraries(space)
 
     def read() -> dict[str, bytes]:
         folder = system_device_libraries() if system else DEVICE_LIBRARIES.locate()
@@ -91,6 +92,10 @@ def device_libraries(space: Workspace) -> str:
 
     key = "amd-system-libraries" if system else _LIBRARY_FILES.key()
     return space.link("amd", space.shared_files(key, read, cached=not system))
+
+
+def note_device_libraries(space: Workspace) -> None:
+    notices.add_kept(space, "AMD's device libraries, ocml and ockl", "rocm-device-libs.txt")
 
 
 def hip_header(space: Workspace) -> str:
@@ -101,6 +106,7 @@ def hip_header(space: Workspace) -> str:
         folder = space.shared_files(_HEADER_FILE.key(), _header_from_package, cached=True)
     else:
         raise _no_hip_header()
+    notices.add_from_headers(space, "HIP's device header", [folder / _HEADER_NAME])
     return space.link("hip", folder)
 
 

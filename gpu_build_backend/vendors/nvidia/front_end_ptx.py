@@ -13,7 +13,7 @@ from collections import Counter
 from gpu_build_backend.binary import symbols
 from gpu_build_backend.engine.workspace import Workspace
 from gpu_build_backend.model.binary import Description
-from gpu_build_backend.vendors.nvidia import ptx_debug, ptxas
+from gpu_build_backend.vendors.nvidia import licences, ptx_debug, ptxas
 from gpu_build_backend.vendors.nvidia.tidy import tidy
 
 _HEAD = re.compile(r"(?m)^(?:\.\w+ +)?\.entry\s+([\w$]+)")
@@ -25,6 +25,7 @@ def finish(space: Workspace, text: str, front_end: str) -> None:
     # Debug information refers to every kernel's code, so there they are only kept from Python.
     if ".debug_info" not in text:
         text = _without_other_kernels(space, text)
+    licences.note_math_library(space)
     ptxas.finish(space, tidy(text, space.root), space.job.targets, front_end)
     for output in space.result.outputs:
         kernels = output.binary.kernels
@@ -32,6 +33,7 @@ def finish(space: Workspace, text: str, front_end: str) -> None:
 
 
 def describe(space: Workspace, text: str) -> Description:
+    licences.note_headers(space, text)
     found = ptx_debug.describe(text, functools.partial(_is_wanted, space))
     # Python gets only the variables that are described.
     for symbol in list(filter(symbols.is_library_variable, found.globals)):
