@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Iterable
 from pathlib import Path
 
 from gpu_build_backend import shim
@@ -44,13 +43,11 @@ def add_apache_licence(space: Workspace) -> None:
     add_kept(space, "The Apache License, Version 2.0, which other notices name", "apache-2.0.txt")
 
 
-def add_from_headers(space: Workspace, component: str, headers: Iterable[Path]) -> None:
-    """Add each comment of these headers whose licence asks for a notice with compiled code."""
-    for header in headers:
-        for comment in _COMMENT.findall(header.read_text(encoding="utf-8", errors="replace")):
-            is_apache = _APACHE.search(comment) and not _WAIVER.search(comment)
-            if is_apache or _DEMANDS_A_NOTICE.search(comment):
-                text = textwrap.dedent(_COMMENT_MARKS.sub("", comment))
-                add(space, component, _NVIDIAS_TERMS.sub("", text))
-            if is_apache:
-                add_apache_licence(space)
+def add_from_header(space: Workspace, component: str, header: Path) -> None:
+    """Add each comment of a header whose licence asks for a notice with compiled code."""
+    for comment in _COMMENT.findall(header.read_text(encoding="utf-8", errors="replace")):
+        is_apache = _APACHE.search(comment) and not _WAIVER.search(comment)
+        if is_apache or _DEMANDS_A_NOTICE.search(comment):
+            add(space, component, _NVIDIAS_TERMS.sub("", _COMMENT_MARKS.sub("", comment)))
+        if is_apache:
+            add_apache_licence(space)

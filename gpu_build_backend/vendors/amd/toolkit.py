@@ -106,7 +106,7 @@ def hip_header(space: Workspace) -> str:
         folder = space.shared_files(_HEADER_FILE.key(), _header_from_package, cached=True)
     else:
         raise _no_hip_header()
-    notices.add_from_headers(space, "HIP's device header", [folder / _HEADER_NAME])
+    notices.add_from_header(space, "HIP's device header", folder / _HEADER_NAME)
     return space.link("hip", folder)
 
 
