@@ -27,8 +27,9 @@ from gpu_build_backend.languages.cpp import (
     stand_ins,
 )
 from gpu_build_backend.languages.cpp.clang_front_end import UNOPTIMISED, Command, to_cc1
+from gpu_build_backend.languages.llvm_ir import dynamic_shared
 from gpu_build_backend.languages.record import Batch, Unit
-from gpu_build_backend.vendors.amd import control, lld, targets, toolkit
+from gpu_build_backend.vendors.amd import control, lld, targets, toolkit, write_backs
 
 # Unlike -ffast-math, this keeps NaN and infinity.
 _HIP_FAST_MATH = ("-fgpu-flush-denormals-to-zero", "-fapprox-func", "-freciprocal-math")
@@ -45,6 +46,7 @@ def build(space: Workspace) -> Result:
         for source, part in zip(job.sources, parts, strict=True):
             if source.endswith(common.CUDA_SUFFIX):
                 _keep_cuda_meaning(space, Path(part))
+            _merge_dynamic_shared(Path(part))
             if space.options.level == 0 and not targets.has_gws(target):
                 _drop_gws_barrier(Path(part))
         _back_end(space, parts)
@@ -182,6 +184,7 @@ def _front_end_flags(space: Workspace, source: str, index: int) -> Command:
     options = space.options
     command = _language_flags(space)
     command += ["-g", "-gdwarf-4", "-fstandalone-debug", "-fhip-kernel-arg-name", "-fuse-cuid=none"]
+    command.append("-fno-strict-aliasing")  # NVIDIA's compilers honour type punning
     if source.endswith(common.CUDA_SUFFIX):
         command += _cuda_source_flags(space, source)
     else:
@@ -199,6 +202,10 @@ def _keep_cuda_meaning(space: Workspace, part: Path) -> None:
     text = clang_initialisers.stored_directly(part.read_text(encoding="utf-8"))
     approximates = portable_flags.arithmetic(space.options).approximates_quotients
     part.write_text(clang_arithmetic.for_amd(text, approximates), encoding="utf-8")
+
+
+def _merge_dynamic_shared(part: Path) -> None:
+    part.write_text(dynamic_shared.merge(part.read_text(encoding="utf-8")), encoding="utf-8")
 
 
 def _drop_gws_barrier(part: Path) -> None:
@@ -221,6 +228,7 @@ def _back_end(space: Workspace, parts: list[str]) -> None:
     (target,) = space.job.targets
     first, *others = parts
     command = [*_common_flags(space), f"--target={targets.TRIPLE}", f"-mcpu={target}", "-w"]
+    command += ["-mllvm", targets.NO_SCALAR_GLOBAL_LOADS]
     command += _code_generation_flags(space.options.hip_flags)
     for part in others:
         space.run("clang", *command, *UNOPTIMISED, "-c", "-emit-llvm", part, "-o", f"{part}.bc")
@@ -228,7 +236,12 @@ def _back_end(space: Workspace, parts: list[str]) -> None:
         command += to_cc1("-mlink-bitcode-file", f"{part}.bc")
     command += ["-mllvm", "-amdgpu-internalize-symbols", first]
     space.run("clang", *command, "-c", "-o", lld.OBJECT)
+
+    def as_text(*flags: str) -> str:
+        space.run("clang", *command, *flags, "-S", "-o", ".out/text")
+        return Path(".out/text").read_text(encoding="utf-8")
+
+    write_backs.mend_object(space, target, as_text)
     if space.options.keep:
-        for suffix, flags in ((".ll", ["-emit-llvm"]), (".s", [])):
-            space.run("clang", *command, *flags, "-S", "-o", ".out/kept")
-            space.keep(target, suffix, Path(".out/kept").read_text(encoding="utf-8"))
+        space.keep(target, ".ll", as_text("-emit-llvm"))
+        space.keep(target, ".s", write_backs.with_waits(as_text()))

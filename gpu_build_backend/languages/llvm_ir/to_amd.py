@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from gpu_build_backend.engine.workspace import Workspace
-from gpu_build_backend.languages.llvm_ir import llvm
+from gpu_build_backend.languages.llvm_ir import dynamic_shared, llvm
 from gpu_build_backend.languages.llvm_ir.back_end import (
     AXES,
     BackEnd,
@@ -20,7 +20,7 @@ from gpu_build_backend.languages.llvm_ir.llvm import NAME
 from gpu_build_backend.model.binary import Description
 from gpu_build_backend.model.options import Options
 from gpu_build_backend.model.target import Target
-from gpu_build_backend.vendors.amd import control, lld, targets, toolkit
+from gpu_build_backend.vendors.amd import control, lld, targets, toolkit, write_backs
 
 _VERSION_FLAG = '!"amdhsa_code_object_version"'
 _OCKL_NAMES = {
@@ -53,7 +53,7 @@ def _math_function(name: str, bits: int) -> str:
 
 
 def _adapt(text: str) -> str:
-    return _allocas_to_private_memory(_without_version_flag(text))
+    return dynamic_shared.merge(_allocas_to_private_memory(_without_version_flag(text)))
 
 
 def _without_version_flag(text: str) -> str:
@@ -97,9 +97,16 @@ def _libraries(space: Workspace, text: str, target: Target) -> Libraries:
 
 
 def _finish(space: Workspace, lowered: Lowered) -> None:
+    llvm.bindings().set_option("gpu-build", targets.NO_SCALAR_GLOBAL_LOADS)
+
+    # Code generation changes the module, so each run gets a copy.
+    def assembly() -> str:
+        return str(lowered.machine.emit_assembly(lowered.module.clone()))
+
+    Path(lld.OBJECT).write_bytes(lowered.machine.emit_object(lowered.module.clone()))
+    write_backs.mend_object(space, lowered.target, assembly)
     if space.options.keep:
-        space.keep(lowered.target, ".s", lowered.machine.emit_assembly(lowered.module.clone()))
-    Path(lld.OBJECT).write_bytes(lowered.machine.emit_object(lowered.module))
+        space.keep(lowered.target, ".s", write_backs.with_waits(assembly()))
     lld.finish(space, lowered.target, llvm.identity())
 
 

@@ -12,6 +12,10 @@ from gpu_build_backend.vendors.record import Targets
 
 VENDOR = "amd"
 TRIPLE = "amdgcn-amd-amdhsa"
+# LLVM reads global memory through the scalar cache where the address is uniform, even after a fence
+# or a lock. Nothing refreshes that cache during a launch, so the value may be stale. With this
+# option, only a kernel's arguments and constant memory are read that way.
+NO_SCALAR_GLOBAL_LOADS = "-amdgpu-scalarize-global-loads=false"
 _OLDEST = "600 601 602 700 701 702 703 704 705 801 802 803 805 810"
 # Every processor of the pinned clang.
 CHIPS = (

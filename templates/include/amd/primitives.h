@@ -111,6 +111,41 @@ template <Scope scope, class T> GPU_BUILD_DEVICE void atomic_store(T* address, T
   __hip_atomic_store(address, value, __ATOMIC_RELAXED, Hip<scope>::scope);
 }
 
+// A value of any type, as the widest words that its alignment allows.
+template <unsigned long bytes> struct Word { typedef unsigned type __attribute__((ext_vector_type(4))); };
+template <> struct Word<8> { typedef unsigned long type; };
+template <> struct Word<4> { typedef unsigned type; };
+template <> struct Word<2> { typedef unsigned short type; };
+template <> struct Word<1> { typedef unsigned char type; };
+template <class T> struct alignas(T) Words {
+  typedef typename Word<alignof(T)>::type type;
+  static constexpr unsigned count = sizeof(T) / sizeof(type);
+  type all[count];
+};
+
+// These pass by every cache that the scope does not share, and are never merged or moved out of a
+// loop. A fence and a plain access would be, through a __restrict__ pointer. No atomic has 16 bytes,
+// so such a word is volatile, which is one instruction of the system's scope.
+template <Scope scope, class T> GPU_BUILD_DEVICE T coherent_load(const T* address) {
+  typedef typename Words<T>::type Part;
+  Words<T> words;
+  for (unsigned index = 0; index < words.count; ++index) {
+    const Part* part = (const Part*)address + index;
+    if constexpr (sizeof(Part) == 16) words.all[index] = *(const volatile Part*)part;
+    else words.all[index] = atomic_load<scope>(part);
+  }
+  return *(const T*)&words;
+}
+template <Scope scope, class T> GPU_BUILD_DEVICE void coherent_store(T* address, const T& value) {
+  typedef typename Words<T>::type Part;
+  for (unsigned index = 0; index < Words<T>::count; ++index) {
+    Part* part = (Part*)address + index;
+    const Part word = ((const Part*)&value)[index];
+    if constexpr (sizeof(Part) == 16) *(volatile Part*)part = word;
+    else atomic_store<scope>(part, word);
+  }
+}
+
 // Counters that wrap between 0 and `top`. These instructions reach the device's own memory only.
 GPU_BUILD_DEVICE unsigned increment_on_device(unsigned* address, unsigned top) {
   return __builtin_amdgcn_atomic_inc32(address, top, __ATOMIC_RELAXED, "agent");
@@ -136,11 +171,13 @@ GPU_BUILD_DEVICE int count_block(bool vote) {
   sync_block();
   return count;
 }
+GPU_BUILD_DEVICE bool is_cooperative() { return gpu_build_ockl::grid_is_valid(); }
+// Any other launch has no barrier for its grid. NVIDIA's header traps here too.
 GPU_BUILD_DEVICE void sync_grid() {
+  if (!is_cooperative()) __builtin_trap();
   gpu_build_ockl::grid_sync();
   refresh<Scope::device>();
 }
-GPU_BUILD_DEVICE bool is_cooperative() { return gpu_build_ockl::grid_is_valid(); }
 
 // The cycle counter of gfx10.3 and gfx11 has 20 bits. The former has a wide one too. The latter
 // has only a clock of 100 MHz, which is scaled to a usual 2.5 GHz.

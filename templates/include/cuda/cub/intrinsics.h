@@ -46,13 +46,16 @@ enum CacheLoadModifier { LOAD_DEFAULT, LOAD_CA, LOAD_CG, LOAD_CS, LOAD_CV, LOAD_
 enum CacheStoreModifier { STORE_DEFAULT, STORE_WB, STORE_CG, STORE_CS, STORE_WT, STORE_VOLATILE };
 
 template <CacheLoadModifier modifier, class Iterator> GPU_BUILD_DEVICE auto ThreadLoad(Iterator source) {
-  if constexpr (modifier == LOAD_CG) return __ldcg(source);
+  if constexpr (!::std::is_pointer<Iterator>::value) return *source;  // CUB ignores the modifier
+  else if constexpr (modifier == LOAD_CG) return __ldcg(source);
   else if constexpr (modifier == LOAD_CV) return __ldcv(source);
   else if constexpr (modifier == LOAD_VOLATILE) return *static_cast<volatile ::std::remove_pointer_t<Iterator>*>(source);
   else return *source;
 }
 template <CacheStoreModifier modifier, class Iterator, class T> GPU_BUILD_DEVICE void ThreadStore(Iterator target, T value) {
-  if constexpr (modifier == STORE_WT) __stwt(target, value);
+  if constexpr (!::std::is_pointer<Iterator>::value) *target = value;
+  else if constexpr (modifier == STORE_CG) __stcg(target, value);
+  else if constexpr (modifier == STORE_WT) __stwt(target, value);
   else if constexpr (modifier == STORE_VOLATILE) *static_cast<volatile ::std::remove_pointer_t<Iterator>*>(target) = value;
   else *target = value;
 }
