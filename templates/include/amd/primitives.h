@@ -4,7 +4,7 @@
 #include <cuda/keywords.h>
 
 // The second bound counts blocks, where AMD's counts wavefronts. It is only a hint, so it is left out.
-#define __launch_bounds__(...) __attribute__((__amdgpu_flat_work_group_size__(1, ::gpu_build_target::most_threads(__VA_ARGS__))))
+#define __launch_bounds__(...) __attribute__((__amdgpu_flat_work_group_size__(1, ::gpu_build_target::gpu_build_most_threads(__VA_ARGS__))))
 
 // Clang turns each call into messages to the runtime.
 extern "C" __device__ int printf(const char* format, ...);

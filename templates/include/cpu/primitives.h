@@ -28,7 +28,7 @@ __device__ void gpu_build_release(void* memory);
 __device__ int printf(const char* format, ...);
 }
 
-#define __launch_bounds__(...) __attribute__((launch_bounds(::gpu_build_target::most_threads(__VA_ARGS__))))
+#define __launch_bounds__(...) __attribute__((launch_bounds(::gpu_build_target::gpu_build_most_threads(__VA_ARGS__))))
 
 namespace gpu_build_target {
 

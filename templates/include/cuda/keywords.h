@@ -35,6 +35,6 @@ GPU_BUILD_DEVICE bool flushes_denormals() { return false; }
 #endif
 
 // The first of __launch_bounds__. A macro would cut it at a template's comma.
-template <class Count, class... Hints> GPU_BUILD_FUNCTION constexpr int most_threads(Count count, Hints...) { return count; }
+template <class Count, class... Hints> GPU_BUILD_FUNCTION constexpr int gpu_build_most_threads(Count count, Hints...) { return count; }
 
 }  // namespace gpu_build_target
