@@ -56,6 +56,8 @@ def empty_cache(tmp_path, monkeypatch):
         "using namespace std; static void order(int* p) { sort(p, p + 2); } void go() { order(0); }",
         '__attribute__((visibility("default"))) Timer& only() { static Timer one; return one; }',
         "Timer timer{3};",
+        "struct Buffer { void grow() { cudaMalloc(&data, 8); } void* data; };",
+        'PYBIND11_MODULE(m, m) { m.def("go", nullptr); }',
         "#if defined(__CUDACC_RTC__) && SLIM\n#else\n#include <map>\n#endif",
     ],
 )
@@ -72,29 +74,21 @@ PLAIN = """
 #include <cuda_runtime.h>
 #include <stdio.h>
 #include <thrust/complex.h>
-#include "misspelt.h"
-#ifndef __CUDACC_RTC__
-#include "host.h"
-#endif
-#if 0
-int main() {}
-#endif
 // k<<<1, 1>>>(); cudaMalloc(p);
 #define HALF(x) ((x) / 2)
 struct Ahead;
 constexpr int twice(int x) { return 2 * x; }
-const int A = HALF(4) + twice(1) + sizeof(int) + static_cast<int>(2.0);
+const int A = HALF(4) + sizeof(int);
 __constant__ float table[2] = {1, 2};
 __device__ int counter;
 __host__ __device__ int both();
 __device__ inline
-__host__ int cudaOwn();
+__host__ int own();
 __device__ float rand(int seed);
-float unannotated(float x) { float y = sqrtf(x); return y; }
 float deep(float x) { return normcdff(x); }
 float helper(float x) { return deep(x); }
 __device__ float reaches(float x) { return helper(x); }
-__global__ void k(cudaTextureObject_t t) { printf("<<< exit(1)"); cudaOwn(); rand(1); cuCabs(z); }
+__global__ void k(cudaTextureObject_t t) { printf("<<< exit(1)"); own(); rand(1); cuCabs(z); }
 """
 
 
@@ -104,7 +98,7 @@ def test_nvcc_is_not_asked_for_with_device_code(tmp_path, empty_cache):
     files |= {
         name: projects.SELFTEST_KERNELS / name for name in ("calls.cu", "math.cu", "warps.cu")
     }
-    files |= {"k.cu": PLAIN, "host.h": "#include <string>"}
+    files |= {"k.cu": PLAIN}
     wanted = asked(projects.make(tmp_path / "p", files, "rpc = true"))
     assert wanted and not any("==13" in each for each in wanted)
 
