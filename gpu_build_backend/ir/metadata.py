@@ -1,0 +1,65 @@
+"""Reads a module's metadata: its flags, and the source lines and types of debug information."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from gpu_build_backend.ir import names
+from gpu_build_backend.ir.instructions import Instruction
+from gpu_build_backend.ir.model import Module, Variable
+
+_FLAGS = "!llvm.module.flags"
+_FIELD = re.compile(r'(\w+): ("[^"]*"|[^,) ]+)|"[^"]*"')
+_REFERENCE = re.compile(r"!\d+")
+_LIBRARY_FOLDER = ".toolkit/"  # through which a job sees the headers that are not the user's
+
+
+def fields(module: Module, node: str) -> dict[str, str]:
+    """Return the fields of a node of debug information, such as {"line": "3", "scope": "!7"}."""
+    return {key: value for key, value in _FIELD.findall(module.metadata.get(node, "")) if key}
+
+
+def place_of(module: Module, instruction: Instruction) -> str:
+    return place(module, instruction.metadata.get("dbg", ""))
+
+
+def place(module: Module, location: str) -> str:
+    """Return `file:line`, or nothing. Inside a library it is the user's line that called it."""
+    found = ""
+    while location:
+        node = fields(module, location)
+        file = _file_name(module, node.get("scope", ""))
+        if file and node.get("line", "0") != "0":
+            found = f"{file}:{node['line']}"
+            if not file.startswith(_LIBRARY_FOLDER):
+                break
+        location = node.get("inlinedAt", "")
+    return found
+
+
+def _file_name(module: Module, scope: str) -> str:
+    name = fields(module, fields(module, scope).get("file", "")).get("filename")
+    return os.path.normpath(names.string_value(name).decode(errors="replace")) if name else ""
+
+
+def is_declared_const(module: Module, variable: Variable) -> bool:
+    """Follow the variable's debug information through arrays and typedefs to a `const`."""
+    expression = dict(variable.metadata).get("dbg", "")
+    declared = fields(module, fields(module, expression).get("var", ""))
+    type = fields(module, declared.get("type", ""))
+    while type.get("tag") in ("DW_TAG_array_type", "DW_TAG_typedef"):
+        type = fields(module, type.get("baseType", ""))
+    return type.get("tag") == "DW_TAG_const_type"
+
+
+def remove_flag(module: Module, name: str) -> None:
+    if _FLAGS in module.metadata:
+        listed = _REFERENCE.findall(module.metadata[_FLAGS])
+        kept = [node for node in listed if f'!"{name}"' not in module.metadata[node]]
+        module.metadata[_FLAGS] = f"!{{{', '.join(kept)}}}"
+
+
+def drop_debug_information(module: Module) -> None:
+    """Have LLVM drop it when it reads the module, as it does with any that has no version."""
+    remove_flag(module, "Debug Info Version")
