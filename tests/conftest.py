@@ -79,6 +79,7 @@ def own_settings(shared):
         )
         # meson and ninja lie beside Python, also when its environment is not activated.
         patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+        patch.setenv("PYTHONPATH", str(projects.ROOT / "tests/support/oracle"), prepend=os.pathsep)
         yield
 
 

@@ -90,7 +90,7 @@ def test_a_source_may_switch_ours_off_and_bring_its_own(compiled):
 
 def test_on_amd_they_mix_with_plain_numbers(compiled):
     source = """
-    #include <cuda_bf16.h>
+    #include <hip/hip_bf16.h>
     __device__ __nv_bfloat16 start = 1.5f;
     __global__ void k(__nv_bfloat16 b, half h, long n, float* out) {
       if (b < 1.0f || 0 == b || isnan(b)) *out += b;

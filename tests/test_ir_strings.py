@@ -1,9 +1,8 @@
-"""Lowering works on the text of IR, and must leave its strings as they are."""
+"""The strings of an IR source reach its images as they are written."""
 
-import pytest
-
-from gpu_build_backend.languages.llvm_ir import llvm, lowering, strings
-from gpu_build_backend.languages.llvm_ir.back_ends import BACK_ENDS
+from gpu_build_backend import ir
+from gpu_build_backend.languages.llvm_ir import llvm
+from gpu_build_backend.passes import address_spaces
 
 # Each looks like something that a step rewrites or searches for.
 TEXTS = [
@@ -45,11 +44,10 @@ def test_strings_reach_the_images_unchanged(compiled):
         assert [text for text in TEXTS if text.encode() not in module.data(target)] == []
 
 
-@pytest.mark.parametrize("vendor", BACK_ENDS)
-def test_metadata_strings_survive_lowering(vendor):
-    text = strings.shielded(str(llvm.parse(module_with(TEXTS).encode(), "k.ll")))
-    lowered = lowering.lower(text, ["k"], BACK_ENDS[vendor], fast_math=True)
-    printed = str(llvm.parse(lowered.encode(), "k.ll")).replace("\\\\", "\\")
+def test_metadata_strings_survive_the_passes():
+    module = ir.parse(str(llvm.parse(module_with(TEXTS).encode(), "k.ll")))
+    address_spaces.place_variables_in_global_memory(module)
+    printed = str(llvm.parse(ir.text_of(module).encode(), "k.ll")).replace("\\\\", "\\")
     assert [text for text in TEXTS if f'!"{text}"' not in printed] == []
 
 

@@ -112,3 +112,34 @@ def test_arithmetic_on_amd(compiled, tmp_path, flags, fuses, flushes, is_exact):
     assert bool(re.search(r"v_(fma|mad)", code["fused"])) == fuses
     assert ("float_denorm_mode_32 0" in code["fused"]) == flushes
     assert ("v_div_fixup" in code["quotient"]) == is_exact
+
+
+SUBNORMALS = """
+__global__ void scale(const float* x, float* out, const double* wide, double* wide_out) {
+  out[0] = x[0] * x[1];
+  out[1] = x[2] * x[3];
+  out[2] = x[0] > 0;
+  out[3] = x[0];
+  *wide_out = *wide * 0.5;
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("flags", "flushes"),
+    [
+        ("", False),
+        ("-ftz=true", True),
+        ("--use_fast_math", True),
+        ("--use_fast_math -ftz=false", False),
+    ],
+)
+def test_subnormals_on_the_cpu(compiled, load, flags, flushes):
+    module = compiled({"k.cu": SUBNORMALS}, f'cuda-flags = "{flags}"', targets=own_cpu())
+    x = np.array([2**-130, 2**100, -(2**-100), 2**-30], "f")
+    out = np.ones(4, "f")
+    wide = np.array([2.0**-1030])
+    load("demo", folder=module.install()).scale[1, 1](x, out, wide, wide)
+    kept = [2**-30, -(2**-130), 1, 2**-130]
+    assert out.tolist() == ([0, 0, 0, 2**-130] if flushes else kept)
+    assert np.signbit(out[1]) and wide[0] == 2.0**-1031

@@ -128,6 +128,13 @@ def test_the_backend_reads_the_tables_of_format_2():
     assert modules["by_triton"].manifest.families["fill"].triton.choices
 
 
+def test_the_backend_reads_the_empty_kernels_of_format_3():
+    manifest = modules_of(STORED / "format_3-1.0-py3-none-any.whl")["kernels"].manifest
+    assert [image.target for image in manifest.images if not image.kernels["newer"].empty] == [
+        "sm_90"
+    ]
+
+
 def test_an_editable_install_of_release_0_2_opens_and_rebuilds(tmp_path):
     """It was installed with gpu-build.targets=sm_90, and has /PROJECT for its project's path."""
     project = projects.write(tmp_path / "p", EDITABLE_0_2)

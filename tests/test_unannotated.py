@@ -49,6 +49,16 @@ def test_a_function_may_be_defined_once_for_each_side(compiled, load):
             "template <class T> T twice(T x) { return 2 * x; } __device__ int twice(long) { return -1; }",
             "twice(10)",
         ),
+        (
+            "#if 0\n#define HELPER __device__\n#else\n#define HELPER\n#endif\n"
+            "HELPER int twice(int x) { return 2 * x; } __device__ int twice(float) { return -1; }",
+            "twice(10)",
+        ),
+        (
+            "#define BEGIN {\nint twice(int x) BEGIN return 2 * x; }\n"
+            "__device__ int twice(float) { return -1; }",
+            "twice(10)",
+        ),
         ("int __popc(short x) { return 2 * x; }", "__popc(short(10))"),
         ("enum E { ten = 10 }; int operator+(E a, E b) { return 20; }", "ten + E(0)"),
         ("struct S { int v; S(int x) : v(2 * x) {} __device__ S(float) : v(-1) {} };", "S(10).v"),
@@ -76,6 +86,19 @@ def test_an_unused_member_of_a_template_ends_with_its_body(compiled):
         __global__ void f(Box<int> box, int* p) { assert(twice(*p)); }
     """
     assert list(compiled({"k.cu": HELPER + source}, targets="gfx942").kernels) == ["f"]
+
+
+def test_they_are_listed_once_for_all_of_a_vendors_targets(compiled, tmp_path):
+    source = HELPER + "__global__ void f(int* p) { *p = twice(*p); }"
+    # Clang appends a line to this file in each run, and only the listing has -ast-dump.
+    log = tmp_path / "runs"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CC_PRINT_OPTIONS", "1")
+        patch.setenv("CC_PRINT_OPTIONS_FILE", str(log))
+        compiled(
+            {"k.cu": source}, targets="gfx90a gfx942 gfx1100", settings={"gpu-build.cache": "off"}
+        )
+    assert log.read_text().count("-ast-dump=json") == 1
 
 
 def test_a_hip_source_has_them_too(compiled):

@@ -1,4 +1,4 @@
-"""Warns of kernels that a source has for some of its targets and not for others."""
+"""Finds the kernels that a source has for some of its targets, and lacks or leaves empty for others."""
 
 from __future__ import annotations
 
@@ -9,6 +9,14 @@ from gpu_build_backend.assemble.images import Compiled
 from gpu_build_backend.assemble.kernels import Found
 from gpu_build_backend.model.errors import warn
 from gpu_build_backend.model.options import Options
+
+
+def without_their_code(found: list[Found]) -> list[Found]:
+    """Return those of one kernel's images in which it is empty, if it is not empty everywhere."""
+    known = [each for each in found if each.compiled.empty_kernels is not None]
+    empty = [each for each in known if each.entry.symbol in (each.compiled.empty_kernels or ())]
+    elsewhere = any(each.entry.symbol in each.compiled.kernels_of_other_gpus for each in empty)
+    return empty if elsewhere or len(empty) < len(known) else []
 
 
 def report(by_name: dict[str, list[Found]], images: list[Compiled], options: Options) -> None:
@@ -26,12 +34,26 @@ def report(by_name: dict[str, list[Found]], images: list[Compiled], options: Opt
         near = {group: built_for[group] for home in homes for group in groups[min(home)]}
         if lacking := _targets_without(found, near):
             by_gap[found[0].image.source, ", ".join(lacking)].append(name)
+    _report_empty(by_name, options)
     for (source, targets), names in by_gap.items():
         warn(
             f"{source} has no kernel {', '.join(names)} for {targets}, though it has for other "
             "targets. If a test of __CUDA_ARCH__ is the cause: on AMD and the CPU that macro "
             f"follows assume-sm, which is {options.assume_sm}. If the gap is meant, give such "
             "kernels a source of their own, and narrow its targets."
+        )
+
+
+def _report_empty(by_name: dict[str, list[Found]], options: Options) -> None:
+    by_gap: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for name, found in sorted(by_name.items()):
+        if targets := [each.image.target for each in found if each.image.kernels[name].empty]:
+            by_gap[found[0].image.source, ", ".join(targets)].append(name)
+    for (source, listed), names in by_gap.items():
+        warn(
+            f"{source} leaves the kernel {', '.join(names)} empty for {listed}, and has code for it "
+            "on other GPUs. A launch there raises an error. On AMD and the CPU, __CUDA_ARCH__ "
+            f"follows assume-sm, which is {options.assume_sm}."
         )
 
 

@@ -24,6 +24,9 @@ class Compiled:
     instance_symbols: dict[str, str]  # by Python name
     constants: dict[str, dict[str, Number]]  # by Python name, then by their own
     hidden_variables: list[str]
+    # engine/job.py explains these two.
+    empty_kernels: frozenset[str] | None
+    kernels_of_other_gpus: frozenset[str]
     # How far the description goes. engine/tool.py explains these.
     describes_every_kernel: bool
     describes_every_variable: bool
@@ -42,6 +45,7 @@ def of_results(done: list[Done]) -> list[Compiled]:
     seen = set()
     for label, each in labelled:
         borrowed = described.get((label, each.tool.name), Description())
+        empty = each.result.empty_kernels
         for output in each.result.outputs:
             place = (label, output.binary.target)
             if output.binary.kind == BITCODE and place in seen:
@@ -57,6 +61,8 @@ def of_results(done: list[Done]) -> list[Compiled]:
                 instance_symbols=each.result.instances,
                 constants=each.result.constants,
                 hidden_variables=each.result.hidden_variables,
+                empty_kernels=None if empty is None else frozenset(empty),
+                kernels_of_other_gpus=frozenset(each.result.kernels_of_other_gpus),
                 describes_every_kernel=each.tool.describes_every_kernel,
                 describes_every_variable=each.tool.describes_every_variable,
                 detail=each.tool.detail,
@@ -89,6 +95,8 @@ def undescribed(name: str, output: Output) -> Compiled:
         instance_symbols={},
         constants={},
         hidden_variables=[],
+        empty_kernels=None,
+        kernels_of_other_gpus=frozenset(),
         describes_every_kernel=False,
         describes_every_variable=False,
         detail=0,

@@ -95,9 +95,13 @@ def _kernel(name: str, found: list[kernels.Found]) -> Kernel:
     """Also enters it in the record of each image that has it."""
     kernels.check_unique(name, found)
     params = signatures.agreed_params(name, found)
+    lacking_code = gaps.without_their_code(found)
     for each in found:
-        constants = each.compiled.constants.get(name, {})
-        each.image.kernels[name] = msgspec.structs.replace(each.entry, constants=constants)
+        each.image.kernels[name] = msgspec.structs.replace(
+            each.entry,
+            constants=each.compiled.constants.get(name, {}),
+            empty=any(each is other for other in lacking_code),
+        )
     sources = list(dict.fromkeys(each.image.source for each in found))
     return Kernel(sources, len(params), params)
 

@@ -7,7 +7,7 @@ from gpu_build_backend.emit import copies
 from gpu_build_backend.engine.job import Output
 from gpu_build_backend.model.binary import BITCODE
 from gpu_build_backend.model.errors import BuildError
-from gpu_build_backend.model.manifest import Image, Manifest
+from gpu_build_backend.model.manifest import Entry, Image, Manifest
 from gpu_build_backend.model.target import Target
 from gpu_build_backend.vendors import table as vendors
 
@@ -63,10 +63,15 @@ def _bytes_array(array: str, data: bytes) -> str:
     return f"GPU_BUILD_ALIGNED_ static const unsigned char {array}[] = {{\n{body}}};"
 
 
+def _launchable(image: Image) -> dict[str, Entry]:
+    """An empty kernel is left out, so that asking for it fails."""
+    return {name: entry for name, entry in image.kernels.items() if not entry.empty}
+
+
 def _kernels_array(array: str, image: Image) -> str:
     kernels = "".join(
         f"{{{_string(kernel)}, {_string(entry.symbol)}, {len(entry.sizes)}}}, "
-        for kernel, entry in image.kernels.items()
+        for kernel, entry in _launchable(image).items()
     )
     return f"static const gpu_build_kernel {array}_kernels[] = {{{kernels}{{0, 0, 0}}}};"
 
@@ -83,7 +88,7 @@ def _row(array: str, image: Image, target: Target) -> str:
         image.driver,
         int(image.rpc),
         f"{array}_kernels",
-        len(image.kernels),
+        len(_launchable(image)),
     ]
     return f"    {{{', '.join(map(str, fields))}}},"
 

@@ -73,6 +73,10 @@ class Result(msgspec.Struct):
     constants: dict[str, dict[str, Number]] = {}  # by kernel, then by name
     # Symbols of variables that may change, and that the images do not show.
     hidden_variables: list[str] = []
+    # Symbols of the kernels that do nothing, where the tool can tell. Then those of them that do
+    # something on a GPU for which this build has no image.
+    empty_kernels: list[str] | None = None
+    kernels_of_other_gpus: list[str] = []
     triton: Forms | None = None  # in place of a description
     notices: list[Notice] = []
     warnings: str = ""

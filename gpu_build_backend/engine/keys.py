@@ -16,7 +16,7 @@ from gpu_build_backend.engine.job import Job
 from gpu_build_backend.engine.tool import Task
 from gpu_build_backend.version import VERSION
 
-_CODE_IN_WORKERS = ("binary", "cluster", "engine", "languages", "model", "vendors")
+_CODE_IN_WORKERS = ("binary", "cluster", "engine", "ir", "languages", "model", "passes", "vendors")
 _TEMPLATES_IN_WORKERS = ("cpu", "include", "notices", "rust")
 _DIGITS = 32  # of a digest that a message may show
 

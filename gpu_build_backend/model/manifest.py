@@ -156,6 +156,7 @@ class Entry(Record):
     stack: int | None = None
     shared: int | None = None
     constants: dict[str, Number] = {}
+    empty: bool = False  # here it does nothing, though its source has code for another target
 
 
 class Variable(Record):

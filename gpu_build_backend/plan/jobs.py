@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import msgspec
 
@@ -72,7 +72,7 @@ def plan(
         tasks += tasks_of(group, options, requests, inputs.files.tree, group.label not in unsplit)
     if not tasks:
         raise BuildError(f"no source of module {module.name} builds for {listed(wanted)}.")
-    return Plan(module, inputs, tasks)
+    return Plan(module, replace(inputs, options=options), tasks)
 
 
 def _check_one_source(requests: Requests, chosen: dict[str, Targets]) -> None:

@@ -121,6 +121,7 @@ class Function:
         self.device = device
         entry = image.entry(self.name)
         self.constants = entry.constants
+        self._is_empty = entry.is_empty
         self.handle = device.function(module.upload(image, device), entry.symbol)
         self.max_threads = device.max_threads(self.handle)
         self.max_shared = device.max_shared - device.static_shared(self.handle)
@@ -131,6 +132,11 @@ class Function:
             self.is_repeatable = False
 
     def allow(self, config: Config) -> None:
+        if self._is_empty:
+            raise Error(
+                f"{self.name} is empty on {self.device}: its source has code only for other GPUs. "
+                "Build for a newer target, or on AMD and the CPU with another assume-sm"
+            )
         if config.threads > self.max_threads:
             raise ValueError(
                 f"{self.name}: a block may have {self.max_threads} threads on {self.device}, "

@@ -19,7 +19,7 @@ try:
 except ImportError:
     lzma = None  # type: ignore[assignment]
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST_FILE = "manifest.json"
 IMAGES_FILE = "images.bin"
 MAX_IMAGE_BYTES = 1 << 30
@@ -116,6 +116,7 @@ class Entry:
         self.symbol: str = keys["symbol"]
         self.sizes: list[int] = keys["sizes"]
         self.constants: Json = keys.get("constants", {})
+        self.is_empty: bool = keys.get("empty", False)
 
 
 class Declaration:

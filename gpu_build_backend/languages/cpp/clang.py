@@ -8,16 +8,16 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from gpu_build_backend import ir
 from gpu_build_backend.engine.cache import key_of
 from gpu_build_backend.engine.job import Result
 from gpu_build_backend.engine.tool import Tool
 from gpu_build_backend.engine.workspace import ToolError, Workspace
 from gpu_build_backend.languages.cpp import (
-    clang_arithmetic,
     clang_front_end,
     clang_host_code,
-    clang_initialisers,
     common,
+    empty_kernels,
     foreign_macros,
     hip_header,
     hip_in_cuda,
@@ -26,41 +26,49 @@ from gpu_build_backend.languages.cpp import (
     portable_flags,
     stand_ins,
 )
-from gpu_build_backend.languages.cpp.clang_front_end import UNOPTIMISED, Command, to_cc1
-from gpu_build_backend.languages.llvm_ir import dynamic_shared
+from gpu_build_backend.languages.cpp.clang_front_end import Command, to_cc1
 from gpu_build_backend.languages.record import Batch, Unit
-from gpu_build_backend.vendors.amd import control, lld, targets, toolkit, write_backs
+from gpu_build_backend.passes import effects
+from gpu_build_backend.vendors import optimizer
+from gpu_build_backend.vendors.amd import control, lld, pipeline, targets, toolkit
+from gpu_build_backend.vendors.optimizer import NO_PASSES, Optimizer
 
 # Unlike -ffast-math, this keeps NaN and infinity.
 _HIP_FAST_MATH = ("-fgpu-flush-denormals-to-zero", "-fapprox-func", "-freciprocal-math")
-_GWS_BARRIER = re.compile(r"call void @llvm\.amdgcn\.ds\.gws\.barrier\(.*\)")
 
 
 def build(space: Workspace) -> Result:
-    job = space.job
-    (target,) = job.targets
     clang_front_end.prepare_sources(space)
     try:
-        commands = [_front_end_flags(space, name, index) for index, name in enumerate(job.sources)]
-        parts = clang_front_end.run(space, commands)
-        for source, part in zip(job.sources, parts, strict=True):
-            if source.endswith(common.CUDA_SUFFIX):
-                _keep_cuda_meaning(space, Path(part))
-            _merge_dynamic_shared(Path(part))
-            if space.options.level == 0 and not targets.has_gws(target):
-                _drop_gws_barrier(Path(part))
-        _back_end(space, parts)
-        binary = lld.finish(space, target, f"clang, {toolkit.clang_identity(space.options)}")
-        space.result.description = lld.describe(space, binary)
+        with optimizer.refusing_the_unknown(space):
+            _build(space)
     except ToolError as error:
-        raise clang_host_code.explain(space, error, _narrowing(job.sources[0])) from None
+        raise clang_host_code.explain(space, error, _narrowing(space.job.sources[0])) from None
     return space.result
+
+
+def _build(space: Workspace) -> None:
+    job = space.job
+    (target,) = job.targets
+    commands = [_front_end_flags(space, name, index) for index, name in enumerate(job.sources)]
+    modules = clang_front_end.run(space, commands)
+    for source, module in zip(job.sources, modules, strict=True):
+        pipeline.run_passes(space, module, target, _semantics(space, source))
+    llvm = Optimizer(space, _back_end_flags(space))
+    optimized = llvm.run(modules)
+    binary = pipeline.finish(space, target, _CodeGenerator(llvm, optimized))
+    space.result.description = lld.describe(space, binary)
+    is_optimized = space.options.level > 0
+    empty = (
+        effects.empty_kernels(ir.parse(optimized)) if is_optimized else llvm.empty_kernels(modules)
+    )
+    empty_kernels.note(space, commands, empty, llvm.empty_kernels)
 
 
 TOOL = Tool(
     name="clang",
     build=build,
-    options=clang_front_end.OPTIONS | lld.OPTIONS | control.OPTIONS | {"opt_level", "hip_flags"},
+    options=clang_front_end.OPTIONS | pipeline.OPTIONS | control.OPTIONS,
     needs=toolkit.needs,
     detail=1,  # it has alignments and the signs of enums
     turn=1,  # NVIDIA's compiler should speak first, because CUDA is what the author wrote
@@ -110,7 +118,7 @@ def _control_library(space: Workspace, source: str) -> Path:
     def assemble() -> dict[str, bytes]:
         Path(".out/control.ll").write_text(text)
         command = [*toolkit.clang(space.options), f"--target={targets.TRIPLE}", "-nogpulib"]
-        command += [*UNOPTIMISED, "-c", "-emit-llvm"]
+        command += [*NO_PASSES, "-c", "-emit-llvm"]
         space.run("clang", *command, ".out/control.ll", "-o", ".out/control.bc")
         return {"control.bc": Path(".out/control.bc").read_bytes()}
 
@@ -198,21 +206,11 @@ def _front_end_flags(space: Workspace, source: str, index: int) -> Command:
     return [*command, *options.hip_flags]
 
 
-def _keep_cuda_meaning(space: Workspace, part: Path) -> None:
-    text = clang_initialisers.stored_directly(part.read_text(encoding="utf-8"))
-    approximates = portable_flags.arithmetic(space.options).approximates_quotients
-    part.write_text(clang_arithmetic.for_amd(text, approximates), encoding="utf-8")
-
-
-def _merge_dynamic_shared(part: Path) -> None:
-    part.write_text(dynamic_shared.merge(part.read_text(encoding="utf-8")), encoding="utf-8")
-
-
-def _drop_gws_barrier(part: Path) -> None:
-    """AMD's grid barrier has this in a branch for older chips, which only the optimiser removes."""
-    text = part.read_text(encoding="utf-8")
-    trap = 'call void asm sideeffect "s_trap 2", ""()'
-    part.write_text(_GWS_BARRIER.sub(trap, text), encoding="utf-8")
+def _semantics(space: Workspace, source: str) -> pipeline.Semantics:
+    if not source.endswith(common.CUDA_SUFFIX):
+        return pipeline.Semantics(clamps=False)
+    arithmetic = portable_flags.arithmetic(space.options)
+    return pipeline.Semantics(approximates_quotients=arithmetic.approximates_quotients)
 
 
 def _code_generation_flags(flags: tuple[str, ...]) -> list[str]:
@@ -224,24 +222,35 @@ def _code_generation_flags(flags: tuple[str, ...]) -> list[str]:
     return kept
 
 
-def _back_end(space: Workspace, parts: list[str]) -> None:
+def _back_end_flags(space: Workspace) -> Command:
     (target,) = space.job.targets
-    first, *others = parts
     command = [*_common_flags(space), f"--target={targets.TRIPLE}", f"-mcpu={target}", "-w"]
     command += ["-mllvm", targets.NO_SCALAR_GLOBAL_LOADS]
     command += _code_generation_flags(space.options.hip_flags)
-    for part in others:
-        space.run("clang", *command, *UNOPTIMISED, "-c", "-emit-llvm", part, "-o", f"{part}.bc")
-    for part in others:
-        command += to_cc1("-mlink-bitcode-file", f"{part}.bc")
-    command += ["-mllvm", "-amdgpu-internalize-symbols", first]
-    space.run("clang", *command, "-c", "-o", lld.OBJECT)
+    return [*command, "-mllvm", "-amdgpu-internalize-symbols"]
 
-    def as_text(*flags: str) -> str:
-        space.run("clang", *command, *flags, "-S", "-o", ".out/text")
-        return Path(".out/text").read_text(encoding="utf-8")
 
-    write_backs.mend_object(space, target, as_text)
-    if space.options.keep:
-        space.keep(target, ".ll", as_text("-emit-llvm"))
-        space.keep(target, ".s", write_backs.with_waits(as_text()))
+@dataclasses.dataclass(frozen=True)
+class _CodeGenerator:
+    llvm: Optimizer
+    optimized: str
+
+    @property
+    def toolchain(self) -> str:
+        return f"clang, {toolkit.clang_identity(self.llvm.space.options)}"
+
+    def text(self) -> str:
+        return self.optimized
+
+    def assembly(self) -> str:
+        return self._emit("-S").decode()
+
+    def object_file(self) -> bytes:
+        return self._emit("-c")
+
+    def _emit(self, flag: str) -> bytes:
+        source = optimizer.write("kernel", self.optimized)
+        self.llvm.space.run(
+            "clang", *self.llvm.clang, *NO_PASSES, flag, source, "-o", ".out/emitted"
+        )
+        return Path(".out/emitted").read_bytes()

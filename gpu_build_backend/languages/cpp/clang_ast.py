@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
@@ -63,7 +63,7 @@ class _Unit(msgspec.Struct):
 class Token:
     """For one that a macro made, this is the macro's name where it was used."""
 
-    path: str  # the real one
+    path: str  # without links, and from the job's folder if it lies in there
     start: int
     end: int
     by_macro: bool
@@ -89,7 +89,7 @@ class Function:
     has_body: bool
     is_inline: bool  # by that keyword
     is_variadic: bool
-    launches: bool = field(default=False, init=False)
+    launches: bool = False
 
 
 def functions(clang: Iterable[str | Path], files: Iterable[str]) -> list[Function]:
@@ -107,7 +107,7 @@ def functions(clang: Iterable[str | Path], files: Iterable[str]) -> list[Functio
 
 class _Reader:
     def __init__(self, files: Iterable[str]) -> None:
-        self._real = functools.cache(os.path.realpath)
+        self._real = functools.cache(_without_links)
         self._own = set(map(self._real, files))
         self._path = ""  # of the last location that was read
         self._found: list[Function] = []
@@ -150,6 +150,12 @@ class _Reader:
         if location.file:
             self._path = self._real(location.file)
         return Token(self._path, location.offset, location.offset + location.tok_len, by_macro)
+
+
+def _without_links(path: str) -> str:
+    """Return a name that means the same file in every job of this source."""
+    real = os.path.realpath(path)
+    return real if os.path.isabs(path) else os.path.relpath(real)
 
 
 def _function(node: _Node, within: Declaration, first: Token, name: Token, last: Token) -> Function:

@@ -2,29 +2,27 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from pathlib import Path
-
+from gpu_build_backend import ir
 from gpu_build_backend.engine.job import Result
 from gpu_build_backend.engine.tool import Tool
 from gpu_build_backend.engine.workspace import ToolError, Workspace
 from gpu_build_backend.languages.cpp import (
-    clang_alignment,
-    clang_arithmetic,
     clang_front_end,
     clang_host_code,
-    clang_initialisers,
     common,
+    empty_kernels,
     foreign_macros,
     libcxx,
     library_headers,
+    portable_flags,
     stand_ins,
 )
-from gpu_build_backend.languages.cpp.clang_front_end import UNOPTIMISED, Command, to_cc1
-from gpu_build_backend.languages.llvm_ir.cpu import images
+from gpu_build_backend.languages.cpp.clang_front_end import Command, to_cc1
+from gpu_build_backend.languages.cpp.passes import alignment
 from gpu_build_backend.languages.record import Batch, Unit
-from gpu_build_backend.vendors import host
-from gpu_build_backend.vendors.cpu import toolkit
+from gpu_build_backend.vendors import host, optimizer
+from gpu_build_backend.vendors.cpu import pipeline, toolkit
+from gpu_build_backend.vendors.optimizer import NO_PASSES, Optimizer
 
 # For optimised device code the driver would leave the types out of the debug information.
 _WITH_TYPES = ("-debug-info-kind=standalone", "-dwarf-version=4")
@@ -32,22 +30,31 @@ _ARCH = "sm_75"  # only for its layouts: __CUDA_ARCH__ follows assume-sm
 
 
 def build(space: Workspace) -> Result:
-    job = space.job
     clang_front_end.prepare_sources(space)
     try:
-        commands = [_front_end_flags(space, index) for index in range(len(job.sources))]
-        parts = clang_front_end.run(space, commands)
-        text = clang_arithmetic.for_cpu(_joined(space, parts))
-        retargeted = images.prepare(space, clang_initialisers.stored_directly(text))
-        retargeted = replace(retargeted, text=clang_alignment.as_cast(retargeted.text))
-        images.add(space, retargeted, job.targets)
-        binary = space.result.outputs[0].binary
-        space.result.description = images.describe(space, retargeted, binary)
+        with optimizer.refusing_the_unknown(space):
+            _build(space)
     except ToolError as error:
         reworded = ToolError(_of_the_cpu(str(error)))
-        raise clang_host_code.explain(space, reworded, _narrowing(job.sources[0])) from None
+        raise clang_host_code.explain(space, reworded, _narrowing(space.job.sources[0])) from None
     space.result.warnings = _of_the_cpu(space.result.warnings)
     return space.result
+
+
+def _build(space: Workspace) -> None:
+    commands = [_front_end_flags(space, index) for index in range(len(space.job.sources))]
+    module, *others = clang_front_end.run(space, commands)
+    as_a_gpu = [*host.zig("clang"), "--target=nvptx64-nvidia-cuda", f"-march={_ARCH}"]
+    llvm = Optimizer(space, [*as_a_gpu, "--cuda-feature=+ptx80"])
+    if others:
+        module = ir.parse(llvm.run([module, *others], *NO_PASSES))
+    empty = llvm.empty_kernels([module])
+    alignment.align_as_cast(module)
+    flushes_subnormals = portable_flags.arithmetic(space.options).flushes_subnormals
+    program = pipeline.prepare(space, module, flushes_subnormals)
+    pipeline.add_images(space, program, space.job.targets)
+    space.result.description = pipeline.describe(space, program, space.result.outputs[0].binary)
+    empty_kernels.note(space, commands, empty, llvm.empty_kernels)
 
 
 def _of_the_cpu(log: str) -> str:
@@ -58,7 +65,7 @@ def _of_the_cpu(log: str) -> str:
 TOOL = Tool(
     name="clang",
     build=build,
-    options=clang_front_end.OPTIONS | images.OPTIONS,
+    options=clang_front_end.OPTIONS | pipeline.OPTIONS,
     needs=toolkit.needs,
     detail=1,  # it has alignments and the signs of enums
     turn=2,  # the GPUs' compilers should speak first
@@ -94,17 +101,3 @@ def _front_end_flags(space: Workspace, index: int) -> Command:
     command += ["-fgpu-rdc", f"-cuid={index}"] if options.link else ["-fuse-cuid=none"]
     hidden = foreign_macros.OF_THE_CPU
     return command + clang_front_end.cuda_source_flags(space, _header_flags(space), hidden)
-
-
-def _joined(space: Workspace, parts: list[str]) -> str:
-    first, *others = parts
-    if not others:
-        return Path(first).read_text(encoding="utf-8")
-    command = [*host.zig("clang"), "--target=nvptx64-nvidia-cuda", f"-march={_ARCH}", "-w"]
-    command += ["--cuda-feature=+ptx80", *UNOPTIMISED, "-emit-llvm"]
-    linked = []
-    for part in others:
-        space.run("clang", *command, "-c", part, "-o", f"{part}.bc")
-        linked += to_cc1("-mlink-bitcode-file", f"{part}.bc")
-    space.run("clang", *command, *linked, "-S", first, "-o", ".out/joined.ll")
-    return Path(".out/joined.ll").read_text(encoding="utf-8")

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import re
-from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
 
+from gpu_build_backend import ir
 from gpu_build_backend.engine.workspace import Workspace
 from gpu_build_backend.languages.cpp import (
-    clang_arithmetic,
     clang_host_code,
-    clang_statics,
     common,
     constants,
     default_device,
@@ -25,19 +22,15 @@ from gpu_build_backend.languages.cpp import (
     template_probes,
     user_macros,
 )
+from gpu_build_backend.languages.cpp.passes import conversions, linkage
 from gpu_build_backend.languages.files import as_argument
 from gpu_build_backend.languages.record import Unit
 from gpu_build_backend.languages.tree import FOREIGN
 from gpu_build_backend.model.options import Options
+from gpu_build_backend.vendors.optimizer import NO_PASSES
 
 Command = list[str | Path]
 OPTIONS = common.OPTIONS | {"assume_sm", "unbuilt_sms", "cuda_flags"}
-UNOPTIMISED = ("-Xclang", "-disable-llvm-passes")
-_INSTANCE = re.compile(rf"(?m)^@{common.INSTANCE}(\d+) = [^@\n]*@([\w$.]+)")
-_STATIC_VARIABLE = re.compile(
-    r"(?m)^@(_Z(?!\w*gpu_build)\w+) = [\w ]*addrspace\(1\) (?:externally_initialized )?global "
-)
-_KERNEL_HEAD = re.compile(r"(?m)^define [^@\n]*_kernel void @(?P<symbol>[\w$.]+)\(")
 
 
 def to_cc1(*flags: str | Path) -> Command:
@@ -91,7 +84,7 @@ def cuda_source_flags(space: Workspace, ours: list[str], hidden: Iterable[str]) 
     return [
         f"-std=c++{portable_flags.standard(options)}",
         common.assumed_arch(options.assume_sm),
-        *clang_arithmetic.FLAGS,
+        *conversions.CLANG_FLAGS,
         *portable_flags.before_defines(options),
         *user_header_flags(space),
         *ours,
@@ -101,39 +94,38 @@ def cuda_source_flags(space: Workspace, ours: list[str], hidden: Iterable[str]) 
     ]
 
 
-def run(space: Workspace, commands: list[Command]) -> list[str]:
-    """Takes a command for each of the job's sources, and gives the names of the files with the IR."""
+def compile_sources(space: Workspace, commands: list[Command]) -> list[ir.Module]:
+    """Return clang's unoptimised IR of each of the job's sources, given a command for each."""
     front_ends = []
     for index, (clang, source) in enumerate(zip(commands, space.job.sources, strict=True)):
         output = Path(f".out/{index}.ll")
-        to_ir = (*to_cc1(*dependencies.CLANG_FLAGS), *UNOPTIMISED, "-S", "-emit-llvm", "-o", output)
+        to_ir = (*to_cc1(*dependencies.CLANG_FLAGS), *NO_PASSES, "-S", "-emit-llvm", "-o", output)
         front_ends.append(default_device.FrontEnd((*clang, as_argument(source)), to_ir, output))
+    return clang_host_code.run_clang(space, front_ends)
+
+
+def run(space: Workspace, commands: list[Command]) -> list[ir.Module]:
+    """Return the module of each source for a back end, and note what the job asked of the compiler."""
     ask = template_probes.from_clang(dict(zip(space.job.sources, commands, strict=True)))
     with template_parameters.bound_by_name(space, ask):
         _append_instances(space)
-        clang_host_code.run_clang(space, front_ends)
-    for each in front_ends:
-        text = each.output.read_text(encoding="utf-8")
-        for number, symbol in _INSTANCE.findall(text):
-            space.result.instances[space.job.instances[int(number)].name] = symbol
-        constants.read_from_ir(space, text)
-        space.result.hidden_variables += _STATIC_VARIABLE.findall(text)
+        modules = compile_sources(space, commands)
+    for source, module in zip(space.job.sources, modules, strict=True):
+        _note_instances(space, module)
+        constants.read_from_ir(space, module)
+        space.result.hidden_variables += linkage.writable_variables(module)
         if space.job.is_share:
-            text = _only_instances(space, text)
+            linkage.keep_only_kernels(module, set(space.result.instances.values()))
         if not space.options.link:
-            text = clang_statics.expose(text)
-        each.output.write_text(text, encoding="utf-8")
-    return [str(each.output) for each in front_ends]
+            linkage.expose_static_variables(module)
+        if source.endswith(common.CUDA_SUFFIX):
+            conversions.restore_plain_conversions(module)
+    return modules
 
 
-def _only_instances(space: Workspace, text: str) -> str:
-    """Makes each other kernel a function that nothing calls, which the optimiser then drops."""
-    wanted = set(space.result.instances.values())
-    mentions = Counter(re.findall(r"@([\w$.]+)", text))
-
-    def demoted(head: re.Match[str]) -> str:
-        if head["symbol"] in wanted or mentions[head["symbol"]] > 1:
-            return head[0]
-        return f"define internal void @{head['symbol']}("
-
-    return _KERNEL_HEAD.sub(demoted, text)
+def _note_instances(space: Workspace, module: ir.Module) -> None:
+    for index, instance in enumerate(space.job.instances):
+        variable = module.variables.get(f"{common.INSTANCE}{index}")
+        if variable and variable.initializer:
+            for kernel in ir.values.globals_in(variable.initializer):
+                space.result.instances[instance.name] = kernel.name

@@ -6,6 +6,7 @@ import dataclasses
 import re
 from pathlib import Path
 
+from gpu_build_backend import ir
 from gpu_build_backend.engine.workspace import ToolError, Workspace
 from gpu_build_backend.languages.cpp import common, default_device
 from gpu_build_backend.languages.cpp.default_device import FrontEnd
@@ -54,16 +55,16 @@ _RUNTIME_CALL = re.compile(r"error: .*(call to|__host__ function) '((cuda|cu|hip
 _FROM_DEVICE = re.compile(r"__host__ function (from|'\w+' in) (__global__|__(host__ __)?device__)")
 
 
-def run_clang(space: Workspace, front_ends: list[FrontEnd]) -> None:
+def run_clang(space: Workspace, front_ends: list[FrontEnd]) -> list[ir.Module]:
     """Compiles, and again with this machine's headers if one of those is missed, as GL/gl.h is."""
     try:
-        _run_with_what_is_unasked(space, _with_flags(front_ends, *_LENIENT))
+        return _run_with_what_is_unasked(space, _with_flags(front_ends, *_LENIENT))
     except ToolError as error:
         missing = _MISSING_HEADER.search(str(error))
         if not missing or not _is_on_this_machine(missing[1]):
             raise
         folders = [f"-idirafter{folder}" for folder in _SYSTEM_FOLDERS]
-        _run_with_what_is_unasked(space, _with_flags(front_ends, *_LENIENT, *folders))
+        return _run_with_what_is_unasked(space, _with_flags(front_ends, *_LENIENT, *folders))
 
 
 def _is_on_this_machine(header: str) -> bool:
@@ -72,18 +73,18 @@ def _is_on_this_machine(header: str) -> bool:
     return any(Path(folder, header).is_file() for folder in _SYSTEM_FOLDERS)
 
 
-def _run_with_what_is_unasked(space: Workspace, front_ends: list[FrontEnd]) -> None:
+def _run_with_what_is_unasked(space: Workspace, front_ends: list[FrontEnd]) -> list[ir.Module]:
     """The standard headers that nvcc includes unasked come only if a name is missed.
 
     They are slow to read, and they take names such as `div` and `index`, which NVRTC leaves free.
     """
     try:
-        default_device.run_clang(space, front_ends)
+        return default_device.run_clang(space, front_ends)
     except ToolError as without:
         if _MISSING_HEADER.search(str(without)) or not _LACKS_A_DECLARATION.search(str(without)):
             raise
         try:
-            default_device.run_clang(space, _with_flags(front_ends, _WITH_HOST_LIBRARY))
+            return default_device.run_clang(space, _with_flags(front_ends, _WITH_HOST_LIBRARY))
         except ToolError as with_library:
             raise min(with_library, without, key=_error_count) from None
 

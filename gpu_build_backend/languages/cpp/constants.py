@@ -10,6 +10,7 @@ import struct
 from collections.abc import Mapping
 from pathlib import Path
 
+from gpu_build_backend import ir
 from gpu_build_backend.engine.workspace import Workspace
 from gpu_build_backend.model.manifest import Number
 
@@ -38,7 +39,6 @@ struct {name} {{ static constexpr auto value = ({expression});
 """
 _VARIABLE = rf"{_PREFIX}\d+_(?:kind|whole|real)"
 _IN_PTX = re.compile(rf"(?m)^[^/\n]*\.global .* ({_VARIABLE})(?: = (\S+))?;\n")
-_IN_IR = re.compile(rf"(?m)^@({_VARIABLE}) = .* (?:i32|i64|double) ([^ ,]+),")
 
 
 def append(space: Workspace, attributes: str = "") -> None:
@@ -65,8 +65,9 @@ def take_from_ptx(space: Workspace, text: str) -> str:
     return text if ".debug_info" in text else _IN_PTX.sub("", text)
 
 
-def read_from_ir(space: Workspace, text: str) -> None:
-    _record(space, dict(_IN_IR.findall(text)))
+def read_from_ir(space: Workspace, module: ir.Module) -> None:
+    ours = (each for each in module.variables.values() if each.name.startswith(_PREFIX))
+    _record(space, {each.name: each.initializer.spelling for each in ours if each.initializer})
 
 
 def _record(space: Workspace, written: Mapping[str, str]) -> None:

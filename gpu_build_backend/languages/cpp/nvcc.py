@@ -28,7 +28,7 @@ from gpu_build_backend.model.binary import Description
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.options import Options
 from gpu_build_backend.vendors import host
-from gpu_build_backend.vendors.nvidia import front_end_ptx, ptxas, targets, toolkit
+from gpu_build_backend.vendors.nvidia import front_end_ptx, ptx_effects, ptxas, targets, toolkit
 
 _INSTANCE = re.compile(rf"(?m)^.*\b{common.INSTANCE}(\d+) = (?:generic\()?([\w$]+)\)?;\n")
 # nvcc names internal symbols after the folder that it runs in.
@@ -119,6 +119,9 @@ def _ptx(space: Workspace) -> str:
     (source,) = space.job.sources
     flags = ["-ptx", "-G"] if space.options.debug else ["-ptx"]
     text = _compile(space, source, *flags).decode("latin-1")
+    if space.options.debug:
+        optimized = _compile(space, source, "-ptx", "-w", common.AS_IF_DEBUGGING).decode("latin-1")
+        space.result.empty_kernels = ptx_effects.empty_kernels(_portable(optimized))
     common.check_extern_variables(space, lambda: _compile(space, source, "-ptx", "-rdc=true"))
     return text
 

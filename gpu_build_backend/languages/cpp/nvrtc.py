@@ -30,7 +30,7 @@ from gpu_build_backend.languages.cpp import (
 from gpu_build_backend.model.binary import Description
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.options import Options
-from gpu_build_backend.vendors.nvidia import front_end_ptx, ptxas, targets, toolkit
+from gpu_build_backend.vendors.nvidia import front_end_ptx, ptx_effects, ptxas, targets, toolkit
 
 _HEADER_PARTS = ("cudart", "nvcc", "cccl")
 # What another dialect cannot mend.
@@ -144,6 +144,9 @@ def _ptx(space: Workspace, dialect: _Dialect) -> str:
     (source,) = space.job.sources
     flags = ["-G"] if space.options.debug else []
     text = run(source, *flags).decode("latin-1")
+    if space.options.debug:
+        optimized = run(source, "-w", common.AS_IF_DEBUGGING).decode("latin-1")
+        space.result.empty_kernels = ptx_effects.empty_kernels(optimized)
     common.check_extern_variables(space, lambda: run(source, "-rdc=true"))
     return text
 

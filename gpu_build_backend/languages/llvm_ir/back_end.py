@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from gpu_build_backend import ir
 from gpu_build_backend.engine.tool import Needs
 from gpu_build_backend.engine.workspace import Workspace
 from gpu_build_backend.model.binary import Description
 from gpu_build_backend.model.options import Options
 from gpu_build_backend.model.target import Target
-
-AXES = "xyz"
+from gpu_build_backend.passes.portable import Snippet
 
 
 @dataclass(frozen=True)
@@ -23,14 +23,6 @@ class Processor:
     triple: str
     name: str
     features: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Snippet:
-    """Instructions that set %value, and the declaration of the function that they call."""
-
-    body: str
-    declaration: str
 
 
 @dataclass(frozen=True)
@@ -50,8 +42,8 @@ class Lowered:
     target: Target
 
 
-def _same_text(text: str) -> str:
-    return text
+def _no_passes(space: Workspace, module: ir.Module, target: Target) -> None:
+    pass
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,10 +55,10 @@ class BackEnd:
     # The meaning of portable IR.
     kernel_convention: str
     read_index: Callable[[str, str], Snippet]  # for thread_id and its kin, along one axis
-    barrier: str
+    barrier: Snippet
     math_function: Callable[[str, int], str]  # the library's name for a function and a bit width
-    adapt: Callable[[str], str] = _same_text  # any other change to the module's text
-    libraries: Callable[[Workspace, str, Target], Libraries]  # for a module with this text
+    run_passes: Callable[[Workspace, ir.Module, Target], None] = _no_passes  # before optimisation
+    libraries: Callable[[Workspace, ir.Module, Target], Libraries]
     supplied_later: tuple[str, ...] = ()  # functions that may stay undefined
     optimises_itself: bool = False  # `finish` wants the module as it was written
 

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
+from gpu_build_backend import ir
 from gpu_build_backend.engine.job import Output
 from gpu_build_backend.engine.workspace import Workspace
-from gpu_build_backend.languages.llvm_ir import kernels, llvm, lowering, strings
+from gpu_build_backend.languages.llvm_ir import kernels, llvm
 from gpu_build_backend.languages.llvm_ir.back_end import BackEnd, Lowered, Processor
 from gpu_build_backend.languages.llvm_ir.back_ends import BACK_ENDS
 from gpu_build_backend.model.binary import ANY_VENDOR, BITCODE, Binary, Description
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.manifest import Entry
 from gpu_build_backend.model.target import Target
+from gpu_build_backend.passes import address_spaces, math_calls, portable
+from gpu_build_backend.vendors import optimizer
 from gpu_build_backend.vendors.table import GPU_VENDORS
 
 OPTIONS = frozenset({"opt_level", "debug", "fast_math", "jit", "keep"})
@@ -24,33 +29,45 @@ def compile_module(space: Workspace, data: bytes, serves: str) -> None:
     `serves` is the vendor that the module was made for, or ANY_VENDOR.
     """
     job = space.job
-    module = llvm.parse(data, job.label)
-    text = strings.shielded(str(module))
-    names = kernels.find(module, text, job.label)
-    try:
-        module.verify()
-    except RuntimeError as error:
-        raise llvm.invalid(job.label, error) from None
-    first_machine = machine(space, job.targets[0])
-    original = ""
-    if job.label.endswith(llvm.TEXT_SUFFIX):
-        original = strings.shielded(strings.decoded(data))
-    space.result.description = kernels.describe(module, names, original, first_machine.target_data)
-    for target in job.targets:
-        lowered = _lower(space, text, names, target)
-        space.keep(target, llvm.TEXT_SUFFIX, str(lowered.module))
-        _back_end(target).finish(space, lowered)
+    checked = llvm.parse(data, job.label)
+    written = llvm.decoded(data) if job.label.endswith(llvm.TEXT_SUFFIX) else ""
+    with optimizer.refusing_the_unknown(space), _placed_in(written, job.label):
+        module = ir.parse(str(checked))
+        names = kernels.find(module, job.label)
+        try:
+            checked.verify()
+        except RuntimeError as error:
+            raise llvm.invalid(job.label, error) from None
+        space.result.description = kernels.describe(module, names, written)
+        for target in job.targets:
+            lowered = _lower(space, module.copy(), names, target)
+            space.keep(target, llvm.TEXT_SUFFIX, str(lowered.module))
+            _back_end(target).finish(space, lowered)
     if space.options.jit and serves in (ANY_VENDOR, *GPU_VENDORS):
-        space.result.outputs.append(_bitcode(module, space.result.outputs[0].binary, serves))
+        space.result.outputs.append(_bitcode(checked, space.result.outputs[0].binary, serves))
+
+
+@contextlib.contextmanager
+def _placed_in(written: str, source: str) -> Iterator[None]:
+    """Give a refusal the line of the IR file that has its word. Such a file has no debug information."""
+    try:
+        yield
+    except ir.Unsupported as error:
+        for number, line in enumerate(written.split("\n"), 1):
+            code = line.partition(";")[0]
+            words = code.replace("@", " ").replace("(", " ").split()
+            if error.word in words and words[0] != "declare":
+                raise ir.Unsupported(error.what, error.word, f"{source}:{number}") from None
+        raise
 
 
 def read_debug_information(space: Workspace, data: bytes) -> Description:
-    """Compiles a module that has debug information, for its signatures alone."""
+    """Compile a module that has debug information, for its signatures alone."""
     target = space.job.targets[0]
-    module = llvm.parse(data, space.job.label)
-    text = strings.shielded(str(module))
-    names = kernels.find(module, text, space.job.label)
-    return _back_end(target).describe(space, _lower(space, text, names, target))
+    with optimizer.refusing_the_unknown(space):
+        module = ir.parse(str(llvm.parse(data, space.job.label)))
+        names = kernels.find(module, space.job.label)
+        return _back_end(target).describe(space, _lower(space, module, names, target))
 
 
 def processor(space: Workspace, target: Target) -> Processor:
@@ -75,13 +92,30 @@ def _bitcode(module: Any, compiled: Binary, serves: str) -> Output:
     return Output(module.as_bitcode(), llvm.identity(), binary, vendor)
 
 
-def _lower(space: Workspace, text: str, names: list[str], target: Target) -> Lowered:
+def _run_passes(space: Workspace, module: ir.Module, names: list[str], target: Target) -> None:
+    back_end = _back_end(target)
+    portable.forget_target(module)
+    portable.mark_kernels(module, names, back_end.kernel_convention)
+    address_spaces.place_variables_in_global_memory(module)
+    if space.options.fast_math:
+        portable.approximate_quotients_and_roots(module)
+    portable.define_indices(module, back_end.read_index)
+    portable.define_barrier(module, back_end.barrier)
+    math_calls.call_library(module, back_end.math_function)
+    for function in module.definitions():
+        function.attributes["convergent"] = None  # any of them may reach a barrier
+    back_end.run_passes(space, module, target)
+
+
+def _lower(
+    space: Workspace, portable_module: ir.Module, names: list[str], target: Target
+) -> Lowered:
     back_end = _back_end(target)
     own_machine = machine(space, target)
-    text = lowering.lower(text, names, back_end, space.options.fast_math)
-    layout = f'target datalayout = "{own_machine.target_data}"'
-    triple = f'target triple = "{processor(space, target).triple}"'
-    module = _link(space, f"{layout}\n{triple}\n{text}", names, target)
+    _run_passes(space, portable_module, names, target)
+    portable_module.data_layout = f'"{own_machine.target_data}"'
+    portable_module.triple = f'"{processor(space, target).triple}"'
+    module = _link(space, portable_module, names, target)
     # Even with no optimisation the unused library code has to go, for it may not compile.
     level = 0 if back_end.optimises_itself else space.options.level
     builder = llvm.pass_builder(own_machine, level)
@@ -90,7 +124,7 @@ def _lower(space: Workspace, text: str, names: list[str], target: Target) -> Low
     passes.run(module, builder)
     for function in module.functions:
         name = function.name
-        supplied = llvm.is_intrinsic(name) or name in back_end.supplied_later
+        supplied = ir.is_intrinsic(name) or name in back_end.supplied_later
         if function.is_declaration and not supplied:
             raise BuildError(
                 f"{space.job.label} calls {name}, which nothing defines for {target}. Define "
@@ -99,17 +133,13 @@ def _lower(space: Workspace, text: str, names: list[str], target: Target) -> Low
     return Lowered(module, own_machine, target)
 
 
-def _link(space: Workspace, text: str, names: list[str], target: Target) -> Any:
+def _link(space: Workspace, own: ir.Module, names: list[str], target: Target) -> Any:
     """The module with the vendor's libraries, and only its own kernels and variables visible."""
     bindings = llvm.bindings()
     context = bindings.create_context()
     try:
-        module = bindings.parse_assembly(text, context)
-        variables = {variable.name for variable in module.global_variables}
-        for function in module.functions:
-            if not function.is_declaration:
-                function.add_function_attribute("convergent")  # any of them may reach a barrier
-        wanted = _back_end(target).libraries(space, text, target)
+        module = bindings.parse_assembly(ir.text_of(own), context)
+        wanted = _back_end(target).libraries(space, own, target)
         libraries = [bindings.parse_bitcode(path.read_bytes(), context) for path in wanted.bitcode]
         libraries.append(bindings.parse_assembly(wanted.text, context))
         for library in libraries:
@@ -119,5 +149,5 @@ def _link(space: Workspace, text: str, names: list[str], target: Target) -> Any:
         module.verify()
     except RuntimeError as error:
         raise llvm.invalid(space.job.label, error) from None
-    llvm.hide_all_but(module, {*names, *variables})
+    llvm.hide_all_but(module, {*names, *own.variables})
     return module

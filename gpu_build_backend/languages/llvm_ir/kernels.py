@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from collections.abc import Iterator
 
+from gpu_build_backend import ir
 from gpu_build_backend.binary import layouts
-from gpu_build_backend.languages.llvm_ir import strings
-from gpu_build_backend.languages.llvm_ir.back_ends import BACK_ENDS
-from gpu_build_backend.languages.llvm_ir.llvm import NAME, is_intrinsic
+from gpu_build_backend.ir import names, types
+from gpu_build_backend.ir.tokens import END, Tokens
 from gpu_build_backend.model.binary import Description
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.manifest import Field, Layout, Param
 
-_CONVENTIONS = "|".join(back_end.kernel_convention for back_end in BACK_ENDS.values())
-_OWN_CONVENTION = re.compile(rf"(?m)^define [^@\n]*\b(?:{_CONVENTIONS}) [^@\n]*@({NAME})\(")
-_ATTRIBUTE = re.compile(rb'(?<!=)"gpu-kernel"')  # as a key, and not as another's value
 _SCALARS = {
     "i1": Layout("bool", 1),
     "half": Layout("float", 2),
@@ -24,23 +21,22 @@ _SCALARS = {
     "double": Layout("float", 8),
     **{f"i{8 * size}": Layout("int", size) for size in (1, 2, 4, 8)},
 }
+_OF_ONE_BLOCK_OR_THREAD = (types.Pointer(3), types.Pointer(5))
 
 
-def find(module: Any, text: str, source: str) -> list[str]:
-    """`text` is the module's, shielded."""
-    marked = set(map(strings.name_of, _OWN_CONVENTION.findall(text)))
+def find(module: ir.Module, source: str) -> list[str]:
+    instructions = (each for function in module.definitions() for each in function.instructions())
+    called = {each.callee_name for each in instructions if isinstance(each, ir.Call)}
     kernels = []
-    for function in module.functions:
+    for function in module.definitions():
         name = function.name
-        is_kernel = name in marked or _ATTRIBUTE.search(b" ".join(function.attributes))
-        if function.is_declaration or not is_kernel:
+        if not function.is_kernel and '"gpu-kernel"' not in function.attributes:
             continue
-        kind = function.global_value_type
-        if not str(kind).startswith("void "):
+        if function.result != types.VOID:
             raise refusal(source, name, "returns a value")
-        if kind.is_function_vararg:
+        if function.is_variadic:
             raise refusal(source, name, "is variadic")
-        if re.search(rf'\b(?:call|invoke) [^@\n]*@"?{re.escape(name)}"?\(', text):
+        if name in called:
             raise refusal(source, name, "is called from device code")
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
             raise BuildError(f"{source}: kernel {name!r} needs a name of letters, digits and _.")
@@ -56,72 +52,84 @@ def refusal(source: str, kernel: str, fault: str) -> BuildError:
     )
 
 
-def describe(module: Any, kernels: list[str], original: str, target_data: Any) -> Description:
-    """`original` is the text as written, which may still have the typed pointers of llvmlite.ir."""
+def describe(module: ir.Module, kernels: list[str], written: str) -> Description:
+    """`written` is the source's own text, which may still have the typed pointers of llvmlite.ir."""
     found = Description()
+    pointees = _pointees(written)
     for name in kernels:
-        pointees = _pointees(original, name)
+        own = pointees.get(name, {})
         found.kernels[name] = [
-            _param(argument, index, pointees.get(argument.name), target_data, name)
-            for index, argument in enumerate(module.get_function(name).arguments)
+            _param(module, parameter, index, own.get(parameter.name), name)
+            for index, parameter in enumerate(module.functions[name].parameters)
         ]
-    for variable in module.global_variables:
-        if not variable.is_declaration and not is_intrinsic(variable.name):
-            kind = variable.global_value_type
-            const = bool(re.match(r"[^\[{]*\bconstant ", strings.shielded(str(variable))))
-            found.globals[variable.name] = layouts.variable(
-                str(kind), _layout(kind, target_data), const
-            )
+    for name, variable in module.variables.items():
+        if variable.initializer and not ir.is_intrinsic(name):
+            layout = _layout(module, variable.type)
+            found.globals[name] = layouts.variable(str(variable.type), layout, variable.is_constant)
     return found
 
 
-def _pointees(original: str, kernel: str) -> dict[str, Layout]:
-    """What each typed pointer among the kernel's parameters points to, by its name."""
-    header = re.search(rf'(?m)^\s*define [^@\n]*@"?{kernel}"?\((.*)', original)
-    if not header:
-        return {}
-    pointers = re.findall(rf"(?:^|, *)(\w+)(?: addrspace\(1\))?\*[^,%]*%({NAME})", header[1])
-    return {
-        strings.name_of(name): _SCALARS[element]
-        for element, name in pointers
-        if element in _SCALARS
-    }
+def _pointees(written: str) -> dict[str, dict[str, Layout]]:
+    """Return what each typed pointer points to, by the names of its function and its parameter."""
+    found: dict[str, dict[str, Layout]] = {}
+    for line in written.split("\n"):
+        if not line.lstrip().startswith("define "):
+            continue
+        tokens = Tokens(line)
+        while tokens.peek() != END and not tokens.peek().startswith("@"):
+            tokens.next()
+        if tokens.peek() != END:
+            function = tokens.name("@")
+            found[function] = dict(_typed_pointers(tokens.items[tokens.position :]))
+    return found
+
+
+def _typed_pointers(words: list[str]) -> Iterator[tuple[str, Layout]]:
+    for start, word in enumerate(words):
+        rest = words[start + 1 :]
+        if word not in _SCALARS or words[start - 1] not in ("(", ","):
+            continue
+        if rest[:4] == ["addrspace", "(", "1", ")"]:
+            rest = rest[4:]
+        name = next((each for each in rest if each.startswith("%") or each == ","), ",")
+        if rest[0] == "*" and rest[1] != "*" and name != ",":
+            yield names.read(name[1:]), _SCALARS[word]
 
 
 def _param(
-    argument: Any, index: int, pointee: Layout | None, target_data: Any, kernel: str
+    module: ir.Module, parameter: ir.Parameter, index: int, pointee: Layout | None, kernel: str
 ) -> Param:
-    name = argument.name if argument.name.isidentifier() else f"arg{index}"
-    attributes = b" ".join(argument.attributes)
-    spelling = str(argument.type)
-    if re.search(rb"byval|byref", attributes) or re.search(r"addrspace\([35]\)", spelling):
+    name = parameter.name if parameter.name.isidentifier() else f"arg{index}"
+    attributes = parameter.attributes
+    if "byval" in attributes or "byref" in attributes or parameter.type in _OF_ONE_BLOCK_OR_THREAD:
         raise BuildError(
             f"parameter {name} of kernel {kernel} means different things to the two vendors. "
             "Pass a struct as its own type, without byval, and pointers in address space 0 or 1."
         )
-    layout = _layout(argument.type, target_data)
+    layout = _layout(module, parameter.type)
     if layout.kind == "pointer":
-        layout = layouts.pointer_to(pointee, b"readonly" in attributes)
+        layout = layouts.pointer_to(pointee, "readonly" in attributes)
         if pointee and pointee.kind == "int":  # LLVM's integers have no sign
             layout.dtypes.append(f"u{layout.dtypes[0]}")
-    elif layout.kind == "int" and b"zeroext" in attributes:
+    elif layout.kind == "int" and "zeroext" in attributes:
         layout = Layout("uint", layout.size)
-    return Param(name, spelling, layout)
+    return Param(name, str(parameter.type), layout)
 
 
-def _layout(kind: Any, target_data: Any) -> Layout:
-    if str(kind) in _SCALARS:
-        return _SCALARS[str(kind)]
-    if kind.is_pointer:
+def _layout(module: ir.Module, type: ir.Type) -> Layout:
+    if str(type) in _SCALARS:
+        return _SCALARS[str(type)]
+    if isinstance(type, types.Pointer):
         return layouts.pointer_to(None, False)
-    size = target_data.get_abi_size(kind)
-    if kind.is_array or kind.is_vector:
-        element = _layout(next(iter(kind.elements)), target_data)
-        return Layout("array", size, count=kind.element_count, element=element)
-    if kind.is_struct:
-        fields = [
-            Field(f"field{i}", target_data.get_element_offset(kind, i), _layout(each, target_data))
-            for i, each in enumerate(kind.elements)
-        ]
-        return Layout("struct", size, fields=fields)
+    size = ir.layout.of(module, type).size
+    match module.resolve(type):
+        case types.Array(count, element) | types.Vector(count, element):
+            return Layout("array", size, count=count, element=_layout(module, element))
+        case types.Struct() as struct:
+            placed = zip(ir.layout.offsets(module, struct), struct.fields, strict=True)
+            fields = [
+                Field(f"field{index}", offset, _layout(module, each))
+                for index, (offset, each) in enumerate(placed)
+            ]
+            return Layout("struct", size, fields=fields)
     return Layout("opaque", size)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Collection
 from typing import Any
 
+from gpu_build_backend import ir
 from gpu_build_backend.engine import packages
 from gpu_build_backend.engine.tool import Needs
-from gpu_build_backend.languages.llvm_ir import strings
 from gpu_build_backend.languages.llvm_ir.back_end import Processor
 from gpu_build_backend.model.errors import BuildError
 
@@ -16,7 +17,7 @@ LLVMLITE = packages.pinned("llvmlite", "0.50.0", "llvmlite")
 NEEDS = Needs(packages=(LLVMLITE,))
 TEXT_SUFFIX = ".ll"
 BITCODE_SUFFIX = ".bc"
-NAME = r'(?:[-\w$.]+|"[^"]*")'  # what follows @ or %, as a pattern
+_NOT_UTF_8 = re.compile("[\udc80-\udcff]")
 _BITCODE_MAGICS = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 
 
@@ -46,9 +47,15 @@ def parse(data: bytes, source: str) -> Any:
             return llvm.parse_bitcode(data, context)
         if source.endswith(BITCODE_SUFFIX):
             raise RuntimeError("It is not LLVM bitcode.")
-        return llvm.parse_assembly(strings.decoded(data), context)
+        return llvm.parse_assembly(decoded(data), context)
     except RuntimeError as error:
         raise invalid(source, error) from None
+
+
+def decoded(data: bytes) -> str:
+    """llvmlite takes only UTF-8, so any other byte becomes the escape that stands for it."""
+    text = data.decode(errors="surrogateescape")
+    return _NOT_UTF_8.sub(lambda match: f"\\{ord(match[0]) & 0xFF:02X}", text)
 
 
 def invalid(source: str, error: Exception) -> BuildError:
@@ -66,11 +73,7 @@ def pass_builder(machine: Any, level: int) -> Any:
     return bindings().create_pass_builder(machine, bindings().create_pipeline_tuning_options(level))
 
 
-def is_intrinsic(name: str) -> bool:
-    return name.startswith("llvm.")
-
-
 def hide_all_but(module: Any, names: Collection[str]) -> None:
     for value in (*module.functions, *module.global_variables):
-        if not value.is_declaration and value.name not in names and not is_intrinsic(value.name):
+        if not value.is_declaration and value.name not in names and not ir.is_intrinsic(value.name):
             value.linkage = "internal"

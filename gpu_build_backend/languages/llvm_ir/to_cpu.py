@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
+from gpu_build_backend import ir
 from gpu_build_backend.engine.workspace import Workspace
-from gpu_build_backend.languages.llvm_ir.back_end import (
-    AXES,
-    BackEnd,
-    Libraries,
-    Lowered,
-    Processor,
-    Snippet,
-)
-from gpu_build_backend.languages.llvm_ir.cpu import images, retarget
-from gpu_build_backend.languages.llvm_ir.declarations import declares
+from gpu_build_backend.languages.llvm_ir.back_end import BackEnd, Libraries, Lowered, Processor
 from gpu_build_backend.model.binary import Description
 from gpu_build_backend.model.options import Options
 from gpu_build_backend.model.target import Target
-from gpu_build_backend.vendors.cpu import system_libraries, toolkit
+from gpu_build_backend.passes.portable import AXES, Snippet
+from gpu_build_backend.vendors.cpu import pipeline, system_libraries, toolkit
+from gpu_build_backend.vendors.cpu.passes.waiting import BARRIER
 
 _INDICES = {
     "thread_id": "gpu_build_thread_index",
@@ -24,7 +18,6 @@ _INDICES = {
     "block_dim": "gpu_build_block_size",
     "grid_dim": "gpu_build_grid_size",
 }
-_BARRIER = "gpu_build_sync_block"
 
 
 def _processor(target: Target, options: Options) -> Processor:
@@ -40,34 +33,32 @@ def _math_function(name: str, bits: int) -> str:
     return name if bits == 64 else f"{name}f"
 
 
-def _declare_barrier(text: str) -> str:
-    return text if declares(text, _BARRIER) else f"{text}\ndeclare i32 @{_BARRIER}(i32)\n"
-
-
-def _libraries(space: Workspace, text: str, target: Target) -> Libraries:
+def _libraries(space: Workspace, module: ir.Module, target: Target) -> Libraries:
     return Libraries(bitcode=[], text="")
 
 
 def _finish(space: Workspace, lowered: Lowered) -> None:
-    images.add(space, images.prepare(space, str(lowered.module)), [lowered.target])
+    pipeline.add_images(space, _program(space, lowered), [lowered.target])
 
 
 def _describe(space: Workspace, lowered: Lowered) -> Description:
-    retargeted = images.prepare(space, str(lowered.module))
-    return images.describe(space, retargeted, space.result.outputs[0].binary)
+    return pipeline.describe(space, _program(space, lowered), space.result.outputs[0].binary)
+
+
+def _program(space: Workspace, lowered: Lowered) -> pipeline.Program:
+    return pipeline.prepare(space, ir.parse(str(lowered.module)))
 
 
 BACK_END = BackEnd(
-    options=images.OPTIONS,
+    options=pipeline.OPTIONS,
     needs=toolkit.needs,
     processor=_processor,
-    kernel_convention=retarget.KERNEL_CONVENTION,
+    kernel_convention="ptx_kernel",
     read_index=_read_index,
-    barrier=f"%votes = call i32 @{_BARRIER}(i32 0)",
+    barrier=Snippet(f"%votes = call i32 @{BARRIER}(i32 0)", f"i32 @{BARRIER}(i32)"),
     math_function=_math_function,
-    adapt=_declare_barrier,
     libraries=_libraries,
-    supplied_later=(*_INDICES.values(), _BARRIER, *system_libraries.MATH_FUNCTIONS),
+    supplied_later=(*_INDICES.values(), BARRIER, *system_libraries.MATH_FUNCTIONS),
     optimises_itself=True,
     finish=_finish,
     describe=_describe,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from gpu_build_backend import ir
 from gpu_build_backend.engine.workspace import Workspace
 from gpu_build_backend.languages.llvm_ir import llvm
 from gpu_build_backend.languages.llvm_ir.back_end import (
@@ -11,16 +12,17 @@ from gpu_build_backend.languages.llvm_ir.back_end import (
     Libraries,
     Lowered,
     Processor,
-    Snippet,
 )
 from gpu_build_backend.model.binary import Description
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.options import Options
 from gpu_build_backend.model.target import Target
+from gpu_build_backend.passes.portable import Snippet
 from gpu_build_backend.vendors.nvidia import licences, ptx_debug, ptxas, targets, toolkit
 from gpu_build_backend.vendors.nvidia.tidy import tidy
 
 _NEWEST_PTX_OF_CUDA = {"12": 88, "13": 90}
+_BARRIER = "void @llvm.nvvm.barrier.cta.sync.aligned.all"
 _REGISTERS = {"thread_id": "tid", "block_id": "ctaid", "block_dim": "ntid", "grid_dim": "nctaid"}
 
 
@@ -45,10 +47,10 @@ def _math_function(name: str, bits: int) -> str:
     return f"__nv_{name}f" if bits == 32 else f"__nv_{name}"
 
 
-def _libraries(space: Workspace, text: str, target: Target) -> Libraries:
+def _libraries(space: Workspace, module: ir.Module, target: Target) -> Libraries:
     libdevice = toolkit.file(space.options, "nvvm/libdevice/libdevice.10.bc")
     flag = f'!"nvvm-reflect-ftz", i32 {int(space.options.fast_math)}'
-    uses_libdevice = "@__nv_" in text
+    uses_libdevice = module.names_a_function("__nv_")
     if uses_libdevice:
         licences.note_math_library(space)
     return Libraries(
@@ -76,7 +78,7 @@ BACK_END = BackEnd(
     processor=_processor,
     kernel_convention="ptx_kernel",
     read_index=_read_index,
-    barrier="call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)",
+    barrier=Snippet(f"call {_BARRIER}(i32 0)", f"{_BARRIER}(i32)"),
     math_function=_math_function,
     libraries=_libraries,
     supplied_later=("__nvvm_reflect", "vprintf"),

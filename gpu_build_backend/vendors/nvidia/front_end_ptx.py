@@ -13,7 +13,7 @@ from collections import Counter
 from gpu_build_backend.binary import symbols
 from gpu_build_backend.engine.workspace import Workspace
 from gpu_build_backend.model.binary import Description
-from gpu_build_backend.vendors.nvidia import licences, ptx_debug, ptxas
+from gpu_build_backend.vendors.nvidia import licences, ptx_debug, ptx_effects, ptxas
 from gpu_build_backend.vendors.nvidia.tidy import tidy
 
 _HEAD = re.compile(r"(?m)^(?:\.\w+ +)?\.entry\s+([\w$]+)")
@@ -26,7 +26,10 @@ def finish(space: Workspace, text: str, front_end: str) -> None:
     if ".debug_info" not in text:
         text = _without_other_kernels(space, text)
     licences.note_math_library(space)
-    ptxas.finish(space, tidy(text, space.root), space.job.targets, front_end)
+    text = tidy(text, space.root)
+    ptxas.finish(space, text, space.job.targets, front_end)
+    if space.result.empty_kernels is None:
+        space.result.empty_kernels = ptx_effects.empty_kernels(text)
     for output in space.result.outputs:
         kernels = output.binary.kernels
         output.binary.kernels = {key: kernels[key] for key in kernels if _is_wanted(space, key)}

@@ -1,0 +1,110 @@
+"""Gives an array that is cast to a wider type the alignment that NVIDIA's compilers then assume.
+
+For `*(float4*)&tile[row][0]`, clang keeps the alignment of the declared array, and nvcc takes that
+of float4. A GPU faults if that is wrong, so cpu-checked has to see it.
+"""
+
+from __future__ import annotations
+
+from gpu_build_backend import ir
+from gpu_build_backend.ir import types, values
+from gpu_build_backend.passes.provenance import Provenance
+
+_WIDEST = 16
+_HALVES = (types.Named("struct.__half"), types.Named("struct.__nv_bfloat16"))
+_INTEGERS = [sign + name for sign in ("", "u") for name in "char short int long longlong".split()]
+_VECTORS = frozenset(
+    types.Named(f"struct.{number}{lanes}")
+    for number in (*_INTEGERS, "float", "double", "__half", "__nv_bfloat16")
+    for lanes in (2, 4)
+)
+
+
+def align_as_cast(module: ir.Module) -> None:
+    for function in module.definitions():
+        pointers = _Pointers(function)
+        for instruction in function.instructions():
+            if isinstance(instruction, ir.MemoryAccess) and not instruction.orderings:
+                _align_access(instruction, pointers)
+            elif isinstance(instruction, ir.Call) and ir.calls_family(instruction, "llvm.memcpy."):
+                _align_copy(instruction, pointers)
+
+
+def _align_access(access: ir.MemoryAccess, pointers: _Pointers) -> None:
+    size = _number_size(access.accessed_type)
+    if not access.alignment < size <= _WIDEST:
+        return
+    # A constant address among bytes may be that of a packed struct's field.
+    is_constant = not isinstance(access.pointer, ir.Local)
+    may_be_packed = is_constant and pointers.element_size(access.pointer) == 1
+    if pointers.is_cast(access.pointer, size) and not may_be_packed:
+        access.alignment = size
+
+
+def _align_copy(copy: ir.Call, pointers: _Pointers) -> None:
+    """A vector is a struct, which is copied whole. Only the other side shows its type."""
+    size = values.integer_of(copy.arguments[2]) or 0
+    narrow, wide = sorted((0, 1), key=lambda side: ir.memory.alignment_of(copy, side))
+    if (
+        not ir.memory.alignment_of(copy, narrow)
+        < ir.memory.alignment_of(copy, wide)
+        == size
+        <= _WIDEST
+    ):
+        return
+    if pointers.is_vector(copy.arguments[wide], size) and pointers.is_cast(
+        copy.arguments[narrow], size
+    ):
+        copy.argument_attributes[narrow]["align"] = str(size)
+
+
+class _Pointers:
+    def __init__(self, function: ir.Function) -> None:
+        self._uses = ir.Uses(function)
+        self._provenance = Provenance(function, self._uses)
+
+    def is_cast(self, pointer: ir.Value, size: int) -> bool:
+        """Return whether it leads into a variable that is an array of numbers narrower than `size`."""
+        return 0 < self.element_size(pointer) < size and self._is_in_a_variable(pointer)
+
+    def is_vector(self, pointer: ir.Value, size: int) -> bool:
+        """A variable or a field may be more aligned than its type asks, so those must have the name."""
+        definition = self._uses.definition(pointer)
+        if isinstance(definition, ir.Alloca):
+            return _innermost(definition.allocated_type) in _VECTORS
+        if (
+            isinstance(definition, ir.GetElementPtr)
+            and _innermost(definition.source_type) in _VECTORS
+        ):
+            return True
+        if (
+            definition and definition.opcode == "load"
+        ):  # through a pointer, and no number is as wide
+            return size == _WIDEST
+        return 0 < self.element_size(pointer) < size and not self._is_in_a_variable(pointer)
+
+    def element_size(self, pointer: ir.Value) -> int:
+        """Return zero unless it leads into an array of numbers. A struct may be packed."""
+        address = self._uses.definition(pointer) or pointer
+        if isinstance(address, ir.GetElementPtr | values.Expression) and address.source_type:
+            return _number_size(_innermost(address.source_type))
+        return 0
+
+    def _is_in_a_variable(self, pointer: ir.Value) -> bool:
+        base = self._provenance.base_of(pointer)
+        return isinstance(base, ir.Global) or bool(self._provenance.local_type(base))
+
+
+def _innermost(type: ir.Type) -> ir.Type:
+    while isinstance(type, types.Array):
+        type = type.element
+    return type
+
+
+def _number_size(type: ir.Type) -> int:
+    """Return zero for what is no number, and for an odd width, as a bit-field's may be."""
+    if type in _HALVES:
+        return 2
+    if isinstance(type, types.Integer | types.Float) and type.bits.bit_count() == 1:
+        return type.bits // 8
+    return 0

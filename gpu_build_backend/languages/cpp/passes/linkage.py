@@ -1,0 +1,48 @@
+"""Passes that decide which of a source's kernels and variables its image shows."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from gpu_build_backend import ir
+from gpu_build_backend.passes import address_spaces
+
+_IN_A_NAMESPACE_OR_STATIC = ("_ZL", "_ZN")
+
+
+def expose_static_variables(module: ir.Module) -> None:
+    """In CUDA the host may write a static variable, which LLVM would fold into a constant."""
+    for variable in module.variables.values():
+        is_static = variable.linkage == "internal" and variable.name.startswith(
+            _IN_A_NAMESPACE_OR_STATIC
+        )
+        is_on_device = variable.address_space in (address_spaces.GLOBAL, address_spaces.CONSTANT)
+        is_the_users = any(kind == "dbg" for kind, _ in variable.metadata)
+        if (
+            is_static
+            and is_on_device
+            and is_the_users
+            and not ir.metadata.is_declared_const(module, variable)
+        ):
+            variable.linkage = ""
+            variable.qualifiers = ["protected", "externally_initialized"]
+            variable.is_constant = False
+
+
+def writable_variables(module: ir.Module) -> list[str]:
+    """Return the mangled symbols of the user's variables in global memory that may change."""
+    return [
+        name
+        for name, variable in module.variables.items()
+        if name.startswith("_Z") and "gpu_build" not in name
+        if variable.address_space == address_spaces.GLOBAL and not variable.is_constant
+    ]
+
+
+def keep_only_kernels(module: ir.Module, wanted: Collection[str]) -> None:
+    """Make each other kernel a function that nothing calls, which the optimiser then drops."""
+    references = ir.References(module)
+    for kernel in module.kernels():
+        if kernel.name not in wanted and not references.is_mentioned(kernel.name):
+            kernel.set_linkage("internal")
+            kernel.convention = ""

@@ -1,0 +1,1 @@
+"""The passes of this back end. pipeline.py runs them in order."""

@@ -1,0 +1,42 @@
+"""Finds where a thread may wait for another. A kernel with no such place needs no fibers."""
+
+from __future__ import annotations
+
+from gpu_build_backend import ir
+from gpu_build_backend.ir import types
+
+BARRIER = "gpu_build_sync_block"
+# The runtime's functions in which other threads run.
+PRIMITIVES = tuple(
+    f"gpu_build_{name}"
+    for name in "sync_block sync_grid sync_warp exchange ballot active_mask step yield poll sleep "
+    "exit_thread".split()
+)
+
+
+def yield_before_atomics(module: ir.Module) -> None:
+    """Let other threads run before each atomic access with which a thread may be polling."""
+    for builder, access in ir.walk(module):
+        if isinstance(access, ir.MemoryAccess) and access.orderings and access.opcode != "store":
+            is_arithmetic = access.opcode == "atomicrmw" and "xchg" not in access.flags
+            poll = module.declare("gpu_build_poll", types.VOID, [types.I1])
+            poll.parameters[0].attributes["zeroext"] = None
+            call = ir.call_of(poll.address, types.VOID, ir.constant(types.I1, int(is_arithmetic)))
+            call.argument_attributes[0]["zeroext"] = None
+            builder.add(call)
+
+
+def waiting_functions(references: ir.References) -> set[str]:
+    return references.reaching(*PRIMITIVES)
+
+
+def waiting_only_at_barriers(references: ir.References) -> set[str]:
+    others = [name for name in PRIMITIVES if name != BARRIER]
+    return references.reaching(BARRIER) - references.reaching(*others)
+
+
+def forget_restrict(module: ir.Module, waiting: set[str]) -> None:
+    """Other threads write behind a __restrict__ pointer while this one waits."""
+    for function in module.definitions():
+        for parameter in function.parameters if function.name in waiting else ():
+            parameter.attributes.pop("noalias", None)

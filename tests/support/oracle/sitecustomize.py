@@ -1,0 +1,26 @@
+"""Holds each module that a compiler's worker parses to the round trip. conftest.py puts this on the path."""
+
+import importlib.util
+import runpy
+import sys
+from pathlib import Path
+
+
+def _check_every_parse():
+    from gpu_build_backend import ir
+
+    parse = ir.parse
+
+    def checked_parse(text):
+        module = parse(text)
+        if "target triple" in text:  # and not a pass's own snippet
+            check = runpy.run_path(str(Path(__file__).parents[1] / "round_trip.py"))["check"]
+            check(text, ir.text_of(module))
+        return module
+
+    ir.parse = checked_parse
+
+
+_is_a_worker = any("gpu_build_backend.engine.worker" in word for word in sys.orig_argv)
+if _is_a_worker and all(map(importlib.util.find_spec, ("llvmlite", "gpu_build_backend"))):
+    _check_every_parse()
