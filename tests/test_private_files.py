@@ -182,6 +182,31 @@ def k(out):
     assert built[0] == built[1]
 
 
+def test_tritons_excerpt_takes_an_excluded_module_only_for_its_effect_on_a_kernel(tmp_path):
+    source = """
+import triton, triton.language as tl
+import settings, overrides, credentials
+from shapes import count
+VALUE = tl.constexpr(settings.TABLE["a"][0])
+count(settings.TABLE)
+
+@triton.jit
+def k(out):
+    tl.store(out, VALUE)
+"""
+    files = {"gpu/k.py": source, "gpu/settings.py": "TABLE = {'a': [1]}"}
+    files["gpu/shapes.py"] = "import numpy\ndef count(table):\n    return numpy.int32(len(table))"
+    files["gpu/overrides.py"] = "import settings\nsettings.TABLE['a'] = [2]"
+    files["gpu/credentials.py"] = "TOKEN = 'confidential'"
+    files["gpu/.gitignore"] = "overrides.py\ncredentials.py"
+    table = 'kernels.k.signature = { out = "*i32" }'
+    folder = projects.make(tmp_path / "p", files, table, sources='"gpu/k.py"')
+    unpacked, added, _ = unpacked_sdist(folder)
+    assert added == {"gpu/k.py", "gpu/settings.py", "gpu/shapes.py", "gpu/overrides.py"}
+    built = [pipeline.build(load.load(each)).modules[0].images for each in (folder, unpacked)]
+    assert built[0] == built[1]
+
+
 @pytest.mark.parametrize(
     ("file", "rules"),
     [

@@ -11,7 +11,6 @@ from gpu_build_backend import shim
 from gpu_build_backend.cli import coverage, subjects
 from gpu_build_backend.config import load
 from gpu_build_backend.engine.keys import cache_keys, toolchains
-from gpu_build_backend.languages.triton.excerpt import Excerpt
 from gpu_build_backend.plan.jobs import plan
 
 HEAD = "import triton\nimport triton.language as tl\n"
@@ -184,24 +183,13 @@ def test_a_source_learns_its_target_from_triton_or_pytorch(compiled):
     assert b"7778" in compiled(**settings(source, targets="compute_80 gfx942")).data("compute_80")
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("a = []\nfor i in (1, 2):\n    a.append(i)\nb = a\nx = b", [1, 2]),
-        ("x = {}\nx['k'] = 1\nprint(absent)", {"k": 1}),
-        ("x = []\ndef add(f):\n    x.append(1)\n@add\ndef one(): ...", [1]),
-        ("x = 1\ndef set_up():\n    global x\n    x = 2\nset_up()", 2),
-        ("x = 1\nx += 2\nif __name__ == '__main__':\n    x = absent", 3),
-        ("y = absent\ndef f(y):\n    return [y for y in y]\nx = f((1,))\nabsent(f)", [1]),
-        ("if True:\n    import absent\n    x = 1\nelse:\n    x = 2", 1),
-        ("try:\n    import absent\n    x = 1\nexcept ImportError:\n    x = 2", 2),
-    ],
-)
-def test_an_excerpt_has_all_that_makes_a_value_and_no_more(text, expected):
-    excerpt = Excerpt("k.py".__eq__, lambda name: text.encode())
-    scope = {}
-    exec(compile(excerpt.modules[excerpt.add_kernel("k.py", "x")].pruned(), "k.py", "exec"), scope)
-    assert scope["x"] == expected
+def test_a_change_to_a_constant_in_an_imported_module_reaches_the_image(compiled):
+    source = FILL.replace("VALUE = tl.constexpr(7)", "import settings, overrides\n")
+    source += "VALUE = tl.constexpr(settings.OPTIONS['scale'])"
+    files = {"settings.py": "OPTIONS = {'scale': 1004}"}
+    files["overrides.py"] = "import settings\ndef set_up(options):\n    options['scale'] = 2004\n"
+    files["overrides.py"] += "set_up(options=settings.OPTIONS)"
+    assert b"2004" in compiled(**settings(source, files=files)).data("compute_80")
 
 
 def tuned(arguments):

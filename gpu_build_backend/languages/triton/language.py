@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import ast
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
 from gpu_build_backend.engine.tool import Needs, Tool
 from gpu_build_backend.languages.files import ProjectFiles, Reach, as_source_text
 from gpu_build_backend.languages.record import Batch, FileType, Language, Requests, Unit
-from gpu_build_backend.languages.triton import compiler, excerpt, statements, targets
+from gpu_build_backend.languages.triton import compiler, excerpt, modules, statements, targets
 from gpu_build_backend.model.errors import BuildError, warn
 from gpu_build_backend.model.options import Options
 from gpu_build_backend.model.tables import Table
@@ -45,7 +45,7 @@ _TOOLS = {
 class _Source:
     def __init__(self, name: str, text: bytes, options: Options) -> None:
         self.name = name
-        top_level = [each for each, _ in statements.top_level(excerpt.parse(text, name).body)]
+        top_level = [each for each, _ in statements.top_level(modules.parse(text, name).body)]
         self.functions = [
             each
             for each in top_level
@@ -93,14 +93,35 @@ def _reach(files: ProjectFiles, source: str, options: Options) -> Reach:
         return True
 
     def read(name: str) -> bytes:
-        reach.files[name] = files.read(files.file(name), as_source_text)
-        return reach.files[name]
+        return files.read(files.file(name), as_source_text)
 
-    needed = excerpt.Excerpt(exists, read)
-    for key, table in _Source(source, reach.files[source], options).tables.items():
-        needed.add_kernel(source, table.expression or key)
+    tables = _Source(source, reach.files[source], options).tables
+    kernels = [table.expression or key for key, table in tables.items()]
+    whole = _excerpt(source, kernels, exists, read)
+    held = reach.files
+    held |= {each.file: read(each.file) for each in whole.modules.values() if each.file}
+    # Nothing in a job would ask for one of these, if it were withheld.
+    reach.certain[source].update(filter(None, map(whole.project.file, whole.for_effect)))
+    # A job does without the other files' text, unless that proves a statement needless.
+    while True:
+        own = _excerpt(source, kernels, held.__contains__, held.__getitem__)
+        named = [each.file for each in own.modules.values() if each.file]
+        lacking = {name for name in named if held[name] != read(name)}
+        if not lacking:
+            break
+        held |= {name: read(name) for name in lacking}
+        reach.certain[source] |= lacking
     reach.files = dict(sorted(reach.files.items()))
     return reach
+
+
+def _excerpt(
+    source: str, kernels: list[str], exists: Callable[[str], bool], read: Callable[[str], bytes]
+) -> excerpt.Excerpt:
+    found = excerpt.Excerpt(exists, read)
+    for name in kernels:
+        found.add_kernel(source, name)
+    return found
 
 
 def _prepare(module: str, options: Options, reaches: dict[str, Reach]) -> Requests:

@@ -13,13 +13,15 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from gpu_build_backend.languages.triton import excerpt, stand_ins
+from gpu_build_backend.languages.triton import excerpt, modules, stand_ins
 from gpu_build_backend.model.errors import BuildError
 
 _PREFIX = "gpu_build_source_"  # of its modules' names, which end up in the names of symbols
 _CURE = (
-    "The build runs only the statements that the kernel needs, with Triton, the standard library "
-    "and the project's files. Write that value out, or make it a constexpr parameter."
+    "The build runs the statements that the kernel needs, and those that may change what it reads, "
+    "with only Triton, the standard library and the project's files. Write that value out, or make "
+    "it a constexpr parameter. Put host code that runs on import under "
+    '`if __name__ == "__main__":`, or in a function.'
 )
 
 
@@ -27,9 +29,13 @@ class _Loader:
     def __init__(self, files: Mapping[str, bytes], target: Any) -> None:
         self.excerpt = excerpt.Excerpt(files.__contains__, files.__getitem__)
         self._torch = stand_ins.torch(target)
-        self._builtins = vars(builtins) | {"__import__": self._import}
+        self._builtins = vars(builtins) | {"__import__": self._import, excerpt.LOAD: self.load}
 
     def load(self, stem: str) -> ModuleType:
+        """Run a module once, after the packages around it."""
+        for package in self.excerpt.project.packages_around(stem):
+            if package in self.excerpt.modules:
+                self.load(package)
         name = f"{_PREFIX}{list(self.excerpt.modules).index(stem)}"
         if name not in sys.modules:
             found = self.excerpt.modules[stem]
@@ -39,7 +45,7 @@ class _Loader:
             scope["__file__"] = found.file
             scope["__builtins__"] = self._builtins
             scope["__getattr__"] = partial(self._submodule, stem)
-            exec(compile(found.pruned(), found.file, "exec", dont_inherit=True), scope)
+            exec(compile(self.excerpt.pruned(stem), found.file, "exec", dont_inherit=True), scope)
             if "__all__" in scope:
                 scope["__all__"] = [each for each in scope["__all__"] if hasattr(module, each)]
         return sys.modules[name]
@@ -58,10 +64,11 @@ class _Loader:
         members: Sequence[str] | None = (),
         level: int = 0,
     ) -> object:
-        stem = self.excerpt.locate(scope["__file__"], name, level, members or ()) if scope else None
+        project = self.excerpt.project
+        stem = project.locate(scope["__file__"], name, level, members or ()) if scope else None
         if stem in self.excerpt.modules:
             module = self.load(stem)
-            return module if members else self.load(excerpt.top_of(stem, name))
+            return module if members else self.load(modules.top_of(stem, name))
         top, *inner = name.split(".")
         if top == "torch" and not level:
             found = self._torch
@@ -69,7 +76,7 @@ class _Loader:
                 found = getattr(found, each)
             return found
         # Whatever else is installed is in no cache key, and would differ between machines.
-        if level or top not in excerpt.INSTALLED:
+        if level or top not in modules.INSTALLED:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         return builtins.__import__(name, None, None, members or ())
 

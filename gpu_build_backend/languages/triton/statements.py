@@ -1,26 +1,27 @@
-"""What one statement of a Python file defines, reads and changes, as far as its text shows."""
+"""What one statement of a Python file defines and reads, as far as its text shows."""
 
 from __future__ import annotations
 
 import ast
+import functools
 from collections.abc import Iterator
 
 Dotted = tuple[str, ...]  # a name, and the attributes that are read from it
 Import = ast.Import | ast.ImportFrom
-
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Function | ast.ClassDef
+Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 
 def top_level(
     body: list[ast.stmt], tests: tuple[ast.expr, ...] = ()
-) -> Iterator[tuple[ast.stmt, tuple[ast.expr, ...]]]:
-    """The statements that an import may run, each with the tests of the `if`s around it."""
+) -> Iterator[tuple[ast.AST, tuple[ast.expr, ...]]]:
+    """Yield the statements and `if` tests that an import may run, with the tests around each."""
     for statement in body:
         if not isinstance(statement, ast.If):
             yield statement, tests
             continue
+        yield statement.test, tests
         if ast.unparse(statement.test) != "__name__ == '__main__'":
             yield from top_level(statement.body, (*tests, statement.test))
         yield from top_level(statement.orelse, (*tests, statement.test))
@@ -30,39 +31,89 @@ def alias_name(alias: ast.alias) -> str:
     return alias.asname or alias.name.partition(".")[0]
 
 
+def imports_in(node: ast.AST) -> list[Import]:
+    return [each for each in _statements_in(node) if isinstance(each, Import)]
+
+
 def defined(node: ast.AST) -> set[str]:
-    """The names that it binds in its own scope."""
-    if isinstance(node, DEFINITIONS):
-        return {node.name}
-    if isinstance(node, (ast.Lambda, *_COMPREHENSIONS)):
-        return set()
-    if isinstance(node, ast.alias):
-        return {alias_name(node)}
-    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-        return {node.id}
-    return set().union(*map(defined, ast.iter_child_nodes(node)))
+    """Return the names that it binds or deletes in its own scope."""
+    return {name for name, _ in bindings(node)}
+
+
+def assigned(node: ast.AST) -> set[str]:
+    """Return those of them that it binds otherwise than by an import."""
+    return {name for name, binder in bindings(node) if not isinstance(binder, ast.alias)}
+
+
+def bindings(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    """Yield each name that it binds in its own scope, with the node that does so."""
+    match node:
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+            yield name, node
+            return
+        case ast.Lambda():
+            return
+        case ast.comprehension():  # its target is its own, but a `:=` in it binds outside
+            for part in (node.iter, *node.ifs):
+                yield from bindings(part)
+            return
+        case ast.alias():
+            yield alias_name(node), node
+        case ast.Name(name, ast.Store() | ast.Del()):
+            yield name, node
+        case (
+            ast.MatchAs(name=str(name))
+            | ast.MatchStar(str(name))
+            | ast.MatchMapping(rest=str(name))
+        ):
+            yield name, node
+    for child in ast.iter_child_nodes(node):
+        yield from bindings(child)
+
+
+def is_local(name: str, scope: ast.AST, part: ast.AST) -> bool:
+    """Return whether the name is the scope's own in this child of it. An imported name is not."""
+    if isinstance(scope, Function | ast.Lambda):
+        is_body = part is scope.body or isinstance(part, ast.stmt)
+        return is_body and name in _local_names(scope)
+    if isinstance(scope, Comprehension):
+        first = scope.generators[0]
+        is_outer = part is first and any(path[0] == name for path in read(first.iter))
+        return not is_outer and any(name in defined(each.target) for each in scope.generators)
+    return False
+
+
+@functools.lru_cache(maxsize=4096)
+def _local_names(function: Function | ast.Lambda) -> set[str]:
+    body = [function.body] if isinstance(function, ast.Lambda) else function.body
+    own = {each.arg for each in ast.walk(function.args) if isinstance(each, ast.arg)}
+    inherited = [each.names for each in body if isinstance(each, ast.Nonlocal)]
+    return own.union(*map(assigned, body)).difference(declared_global(function), *inherited)
 
 
 def read(node: ast.AST) -> set[Dotted]:
-    """What it takes from the scope around it, now or when it is called."""
+    """Return what it takes from the scope around it, now or when it is called."""
     if path := dotted(node):
         return {path}
-    if isinstance(node, _FUNCTIONS):
+    match node:
+        case ast.Call(ast.Name("getattr" | "hasattr"), [owner, ast.Constant(str(name)), *rest]):
+            if path := dotted(owner):
+                return {(*path, name)}.union(*map(read, rest))
+    if isinstance(node, Function | ast.Lambda):
         body: list[ast.AST] = [node.body] if isinstance(node, ast.Lambda) else [*node.body]
         head = [child for child in ast.iter_child_nodes(node) if child not in body]
-        own = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
-        own = own.union(*map(defined, body)) - _declared_global(node)
+        own = _local_names(node).union(*map(defined, body)) - declared_global(node)
         inside = {path for child in body for path in read(child) if path[0] not in own}
         return inside.union(*map(read, head))
     found = set[Dotted]().union(*map(read, ast.iter_child_nodes(node)))
-    if isinstance(node, _COMPREHENSIONS):
+    if isinstance(node, Comprehension):
         own = set[str]().union(*(defined(each.target) for each in node.generators))
         return {path for path in found if path[0] not in own} | read(node.generators[0].iter)
     return found
 
 
 def dotted(node: ast.AST) -> Dotted:
-    """Empty unless it is such as `a` or `a.b.c`."""
+    """Return the parts of `a` or `a.b.c`, and nothing for any other expression."""
     if isinstance(node, ast.Name):
         return (node.id,)
     if isinstance(node, ast.Attribute) and (start := dotted(node.value)):
@@ -70,45 +121,39 @@ def dotted(node: ast.AST) -> Dotted:
     return ()
 
 
-def stored_into(node: ast.AST) -> set[str]:
-    """The outer names of `x.a = ...`, `x[i] = ...` and `global x`."""
-    found = set()
-    for each in ast.walk(node):
-        if isinstance(each, ast.Attribute | ast.Subscript) and not isinstance(each.ctx, ast.Load):
-            found.add(_root(each))
-    return (found & {path[0] for path in read(node)}) | _declared_global(node)
+def dotted_names(node: ast.AST) -> Iterator[ast.expr]:
+    """Yield each whole `a.b.c` in it."""
+    if isinstance(node, ast.expr) and dotted(node):
+        yield node
+        return
+    for child in ast.iter_child_nodes(node):
+        yield from dotted_names(child)
 
 
-def handed_over(node: ast.AST) -> set[str]:
-    """The outer names in calls that are made only for their effect, as in `x.append(1)`."""
-    found = set()
-    for each in ast.walk(node):
-        if isinstance(each, ast.Expr) and isinstance(each.value, ast.Call):
-            found |= {_root(part) for part in (each.value.func, *each.value.args)}
-    return found & {path[0] for path in read(node)}
-
-
-def may_be_mutable(statement: ast.stmt) -> bool:
-    """Whether it assigns something that a call could change."""
-    if not isinstance(statement, ast.Assign | ast.AnnAssign):
-        return False
-    if isinstance(statement.value, ast.Call):
-        return dotted(statement.value.func)[-1:] != ("constexpr",)
-    return not isinstance(statement.value, ast.Constant)
+def root_of(node: ast.AST) -> ast.Name:
+    """Return the `a` of `a.b.c`."""
+    return next(each for each in ast.walk(node) if isinstance(each, ast.Name))
 
 
 def is_jit(node: ast.AST) -> bool:
     if not isinstance(node, ast.FunctionDef):
         return False
-    called = [each.func if isinstance(each, ast.Call) else each for each in node.decorator_list]
-    return any(dotted(each)[-1:] == ("jit",) for each in called)
+    return any(dotted(callee(each))[-1:] == ("jit",) for each in node.decorator_list)
 
 
-def _root(node: ast.AST) -> str:
-    while isinstance(node, ast.Attribute | ast.Subscript):
-        node = node.value
-    return node.id if isinstance(node, ast.Name) else ""
+def callee(node: ast.expr) -> ast.expr:
+    """Return the `f` of `f`, `f(x)` or `f(x)(y)`."""
+    return callee(node.func) if isinstance(node, ast.Call) else node
 
 
-def _declared_global(node: ast.AST) -> set[str]:
-    return {name for each in ast.walk(node) if isinstance(each, ast.Global) for name in each.names}
+def declared_global(node: ast.AST) -> set[str]:
+    found = [each for each in _statements_in(node) if isinstance(each, ast.Global)]
+    return {name for each in found for name in each.names}
+
+
+def _statements_in(node: ast.AST) -> Iterator[ast.AST]:
+    """Yield it and the statements within it, without a look at their many expressions."""
+    yield node
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.stmt | ast.excepthandler | ast.match_case):
+            yield from _statements_in(child)
