@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import gc
 import os
 import pickle
 import pkgutil
@@ -46,6 +47,7 @@ class Reply(msgspec.Struct):
     missing_compiler: bool = False
 
 
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # a module of IR is many small objects, and has no cycle
 _REQUESTS = msgspec.msgpack.Decoder(Request | Question)
 
 
@@ -112,6 +114,7 @@ def main() -> None:
     descriptor, parent, scratch, own, cache_folder, limit = sys.argv[1:]
     threading.Thread(target=_end_with, args=(int(parent),), daemon=True).start()
     cache = Cache(Path(cache_folder) if cache_folder else None, int(limit))
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     connection = Connection(int(descriptor))
     while True:
         match _REQUESTS.decode(connection.recv_bytes()):

@@ -35,6 +35,7 @@ from gpu_build_backend.vendors.optimizer import NO_PASSES, Optimizer
 
 # Unlike -ffast-math, this keeps NaN and infinity.
 _HIP_FAST_MATH = ("-fgpu-flush-denormals-to-zero", "-fapprox-func", "-freciprocal-math")
+_ASKS_TARGET = re.compile(rb"__has_builtin|amdgcn")
 
 
 def build(space: Workspace) -> Result:
@@ -54,10 +55,13 @@ def _build(space: Workspace) -> None:
     modules = clang_front_end.run(space, commands)
     for source, module in zip(job.sources, modules, strict=True):
         pipeline.run_passes(space, module, target, _semantics(space, source))
+        if not (job.describe or space.options.debug or space.options.lineinfo):
+            ir.metadata.drop_debug_information(module)
     llvm = Optimizer(space, _back_end_flags(space))
     optimized = llvm.run(modules)
     binary = pipeline.finish(space, target, _CodeGenerator(llvm, optimized))
-    space.result.description = lld.describe(space, binary)
+    if job.describe:
+        space.result.description = lld.describe(space, binary)
     is_optimized = space.options.level > 0
     empty = (
         effects.empty_kernels(ir.parse(optimized)) if is_optimized else llvm.empty_kernels(modules)
@@ -83,7 +87,12 @@ def route(unit: Unit) -> list[Batch]:
     may_include_hip = hip_in_cuda.mentions_a_header(unit.reach.files, options)
     needs_header = has_hip_source or (may_include_hip and toolkit.has_hip_header(options))
     tool = _WITH_HIP_HEADER if needs_header else TOOL
-    return [Batch(tool, (target,), options=options) for target in unit.targets]
+    # Plain CUDA sees the same macros on every target, so the first one's signatures serve them all.
+    may_differ = has_hip_source or may_include_hip or any(map(_ASKS_TARGET.search, unit.reach.files.values()))
+    return [
+        Batch(tool, (target,), describe=may_differ or index == 0, options=options)
+        for index, target in enumerate(unit.targets)
+    ]
 
 
 def _narrowing(source: str) -> str:

@@ -7,6 +7,8 @@ LLVM runs between the three passes here.
 
 from __future__ import annotations
 
+from typing import TypeGuard
+
 from gpu_build_backend import ir
 from gpu_build_backend.ir import types, values
 from gpu_build_backend.vendors.cpu.passes import descriptors, waiting
@@ -62,6 +64,7 @@ def _add_coroutine(module: ir.Module, body: ir.Function, name: str) -> None:
     coroutine.attributes = {"presplitcoroutine": None, "nounwind": None}
     coroutine.blocks = [block.copy() for block in body.blocks]
     module.add(coroutine)
+    chained = _chained_across_barriers(coroutine)
     builder = ir.Builder(module, coroutine)
     handle = None
     for instruction in builder.walk():
@@ -71,6 +74,9 @@ def _add_coroutine(module: ir.Module, body: ir.Function, name: str) -> None:
             handle = builder.call("llvm.coro.begin", types.PTR, token, frame.value)
         if ir.calls(instruction, waiting.BARRIER):
             builder.replace(_suspend(builder, vote=instruction.operands[1]))
+        elif instruction in chained:
+            computed = builder.add_copy(instruction)
+            builder.replace(builder.add(ir.Instruction("freeze", [computed], instruction.type)))
         elif instruction.opcode == "ret":
             builder.branch(_RETURN)
             builder.remove()
@@ -78,6 +84,36 @@ def _add_coroutine(module: ir.Module, body: ir.Function, name: str) -> None:
     builder.start_block(_RETURN)
     builder.call("llvm.coro.end", types.VOID, handle, _FALSE, _NO_TOKEN)
     builder.add(ir.Instruction("ret", []))
+
+
+def _chained_across_barriers(function: ir.Function) -> set[ir.Instruction]:
+    """Return the arithmetic that takes a value from before one barrier to after another.
+
+    LLVM recomputes arithmetic in a later region instead of keeping its result in the frame, and for
+    a running sum it would recompute the whole chain in every region. It does keep a `freeze`.
+    """
+    regions = {}
+    region = 0
+    for instruction in function.instructions():
+        region += ir.calls(instruction, waiting.BARRIER)
+        regions[instruction] = region
+    uses = ir.Uses(function)
+    carrying: set[ir.Instruction] = set()  # those that depend on arithmetic of an earlier region
+    for instruction in filter(_is_recomputable, function.instructions()):
+        sources = filter(_is_recomputable, map(uses.definition, instruction.operands))
+        if any(each in carrying or regions[each] != regions[instruction] for each in sources):
+            carrying.add(instruction)
+    return {
+        instruction
+        for instruction in carrying
+        if any(regions[user] != regions[instruction] for user in uses.users(instruction.name))
+    }
+
+
+def _is_recomputable(instruction: ir.Instruction | None) -> TypeGuard[ir.Instruction]:
+    if isinstance(instruction, ir.Binary | ir.Cast | ir.GetElementPtr):
+        return True
+    return instruction is not None and instruction.opcode == "select"
 
 
 def _suspend(builder: ir.Builder, vote: ir.Value) -> ir.Local:
