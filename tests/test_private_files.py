@@ -162,6 +162,7 @@ def test_rust(tmp_path):
 def test_triton(tmp_path):
     source = """
 import triton, triton.language as tl
+import host_settings, patch
 if len("a") == 2:
     from internal import VALUE
 else:
@@ -173,11 +174,13 @@ def k(out):
 """
     made = "import triton.language as tl\nVALUE = tl.constexpr(3)"
     files = {"gpu/k.py": source, "gpu/made.py": made, "gpu/internal.py": "VALUE = 'confidential'"}
-    files["gpu/.gitignore"] = "made.py\ninternal.py"
+    files["gpu/patch.py"] = "import made, triton.language as tl\nmade.VALUE = tl.constexpr(4)"
+    files["gpu/host_settings.py"] = "TOKEN = 'confidential'"
+    files["gpu/.gitignore"] = "*.py\n!k.py"
     table = 'kernels.k.signature = { out = "*i32" }'
     folder = projects.make(tmp_path / "p", files, table, sources='"gpu/k.py"')
     unpacked, added, _ = unpacked_sdist(folder)
-    assert added == {"gpu/k.py", "gpu/made.py"}
+    assert added == {"gpu/k.py", "gpu/made.py", "gpu/patch.py"}
     built = [pipeline.build(load.load(each)).modules[0].images for each in (folder, unpacked)]
     assert built[0] == built[1]
 
