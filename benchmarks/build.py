@@ -14,11 +14,11 @@ from pathlib import Path
 
 import common
 
+from gpu_build_backend.backends import host
+from gpu_build_backend.backends.amd import toolkit
+from gpu_build_backend.backends.nvidia.cubin import ELF
 from gpu_build_backend.binary import elf
 from gpu_build_backend.cli import subjects
-from gpu_build_backend.vendors import host
-from gpu_build_backend.vendors.amd import toolkit
-from gpu_build_backend.vendors.nvidia.cubin import ELF
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support import corpus, projects

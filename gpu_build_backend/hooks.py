@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 from gpu_build_backend import pipeline
-from gpu_build_backend.archives import inner_backend, sdists, wheels
 from gpu_build_backend.config import load
 from gpu_build_backend.config.model import Project
 from gpu_build_backend.config.overrides import Settings
 from gpu_build_backend.engine import limits
 from gpu_build_backend.model.errors import BuildError
+from gpu_build_backend.packaging import inner_backend, sdists, wheels
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")

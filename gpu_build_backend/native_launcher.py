@@ -9,14 +9,14 @@ from pathlib import Path
 from packaging.tags import Tag
 
 from gpu_build_backend import shim
+from gpu_build_backend.backends import host
 from gpu_build_backend.engine.job import Job, Result
 from gpu_build_backend.engine.tool import Needs, Task, Tool
 from gpu_build_backend.engine.workspace import Workspace
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.options import Options
-from gpu_build_backend.vendors import host
 
-FOLDER = shim.TEMPLATES / "launcher"
+FOLDER = shim.TEMPLATES / "wheel/launcher"
 SOURCE = "module.c"
 OUTPUT = "_native.abi3.so"
 

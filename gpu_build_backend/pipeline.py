@@ -124,7 +124,7 @@ def _differ(plans: list[Plan], earlier: list[Plan]) -> bool:
 
 def _split(tasks: list[Task]) -> set[int]:
     """The sources that have shares, each by the identity of the files that its jobs have in common."""
-    return {id(task.job.files) for task in tasks if task.job.is_share}
+    return {id(task.job.files) for task in tasks if task.job.is_shard}
 
 
 def _unsplit(

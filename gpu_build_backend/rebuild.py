@@ -13,20 +13,21 @@ from pathlib import Path
 
 import msgspec
 
-from gpu_build_backend import pipeline, watched
+from gpu_build_backend import pipeline
+from gpu_build_backend.backends import table as vendors
+from gpu_build_backend.backends import targets
 from gpu_build_backend.config import load, overrides
 from gpu_build_backend.engine import run
 from gpu_build_backend.engine.cache import write_tree
 from gpu_build_backend.engine.packages import MissingCompiler
-from gpu_build_backend.languages import table as languages
-from gpu_build_backend.languages.files import Reach
-from gpu_build_backend.languages.record import Requests
+from gpu_build_backend.frontends import table as languages
+from gpu_build_backend.frontends.files import Dependencies
+from gpu_build_backend.frontends.record import Requests
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.jit import JitOptions
+from gpu_build_backend.packaging import watched
 from gpu_build_backend.plan.inputs import SourceFile
 from gpu_build_backend.plan.jobs import Group, tasks_of
-from gpu_build_backend.vendors import table as vendors
-from gpu_build_backend.vendors import targets
 
 NO_COMPILER = 3
 _BITCODE_FILE = "module.bc"
@@ -68,8 +69,10 @@ def bitcode(text: bytes) -> str:
     options = msgspec.structs.replace(recorded.as_options(), system=system, **keys)
 
     language, file_type = languages.of_source(_BITCODE_FILE)
-    reach = Reach({_BITCODE_FILE: bytes.fromhex(request.bitcode)})
-    source = SourceFile(_BITCODE_FILE, language, file_type, narrowed_to=(), reach=reach)
+    dependencies = Dependencies({_BITCODE_FILE: bytes.fromhex(request.bitcode)})
+    source = SourceFile(
+        _BITCODE_FILE, language, file_type, narrowed_to=(), dependencies=dependencies
+    )
     (task,) = tasks_of(Group(request.source, [source], [target]), options, Requests())
     cache = overrides.run_settings(overrides.collect(None)).cache
     (output,) = run.quietly(task, cache).outputs

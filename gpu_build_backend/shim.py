@@ -1,6 +1,6 @@
 """What the backend uses of the shim, so that it finds, picks and unpacks images as wheels do.
 
-"The shim" always means `templates/runtime/`, the code that is copied into wheels.
+"The shim" always means `templates/wheel/shim/`, the code that is copied into wheels.
 """
 
 from __future__ import annotations
@@ -10,19 +10,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-# The folder lies beside the package in a checkout, and inside it once installed.
-if TYPE_CHECKING:
-    from templates.editable import changes, packages, shadows
-    from templates.runtime import arrays, drivers, manifest, modules, values
-    from templates.runtime.drivers import amd, devices
-else:
-    from gpu_build_backend.templates.editable import changes, packages, shadows
-    from gpu_build_backend.templates.runtime import arrays, drivers, manifest, modules, values
-    from gpu_build_backend.templates.runtime.drivers import amd, devices
+from gpu_build_backend import templates
+from gpu_build_backend.templates.wheel.editable import changes, packages, shadows
+from gpu_build_backend.templates.wheel.shim import arrays, drivers, manifest, modules, values
+from gpu_build_backend.templates.wheel.shim.drivers import amd, devices
 
-TEMPLATES = Path(manifest.__file__).parent.parent
+TEMPLATES = Path(templates.__file__).resolve().parent
 OLDEST_PYTHON = (3, 10)  # that the shim runs on
 FORMAT = manifest.FORMAT
 MANIFEST = manifest.MANIFEST_FILE

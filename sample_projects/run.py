@@ -35,7 +35,7 @@ def main() -> int:
         checkout = Path(scratch, "backend")
         for name in ("gpu_build_backend", "templates", f"{SAMPLES.name}/{options.name}"):
             leftovers = shutil.ignore_patterns("__pycache__", "build", "*.egg-info")
-            shutil.copytree(SAMPLES.parent / name, checkout / name, ignore=leftovers)
+            shutil.copytree(SAMPLES.parent / name, checkout / name, symlinks=True, ignore=leftovers)
         for name in ("pyproject.toml", "README.md", "LICENSE"):
             shutil.copy(SAMPLES.parent / name, checkout)
         pip("wheel", "--quiet", "--no-deps", "--wheel-dir", scratch, checkout)

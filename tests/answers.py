@@ -1,4 +1,4 @@
-"""Builds, records and checks the table of CUDA's answers. Run it with templates/ on PYTHONPATH."""
+"""Builds, records and checks the table of CUDA's answers."""
 
 import argparse
 import importlib
@@ -9,9 +9,10 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
-from selftest.answers import compare, recorded, running, sources
-from selftest.answers.table import GROUPS
 from support import projects
+
+from gpu_build_backend.templates.selftest.answers import compare, recorded, running, sources
+from gpu_build_backend.templates.selftest.answers.table import GROUPS
 
 FAST_MATHS = {"off": [False], "on": [True], "both": [False, True]}
 

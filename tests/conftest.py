@@ -30,9 +30,9 @@ def has_gpu():
 def is_installed(program):
     if not shutil.which(program):
         return False
-    from gpu_build_backend.languages.rust import toolchain
+    from gpu_build_backend.backends.amd import toolkit
+    from gpu_build_backend.frontends.rust import toolchain
     from gpu_build_backend.model.errors import BuildError
-    from gpu_build_backend.vendors.amd import toolkit
 
     also = {
         "rustc": [toolchain.library],
@@ -44,9 +44,12 @@ def is_installed(program):
         return False
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m selects by the markers
 def pytest_collection_modifyitems(items):
     gpu = has_gpu()
     for item in items:
+        if item.path.parent.name in ("unit", "passes"):
+            item.add_marker(pytest.mark.quick)
         if item.get_closest_marker("gpu") and not gpu:
             item.add_marker(pytest.mark.skip(reason="there is no NVIDIA GPU"))
         if item.get_closest_marker("no_gpu") and gpu:
@@ -270,7 +273,10 @@ def backend(once):
         checkout = out / "checkout"
         for name in ("gpu_build_backend", "templates"):
             shutil.copytree(
-                projects.ROOT / name, checkout / name, ignore=shutil.ignore_patterns("__pycache__")
+                projects.ROOT / name,
+                checkout / name,
+                symlinks=True,
+                ignore=shutil.ignore_patterns("__pycache__"),
             )
         projects.write(
             checkout,

@@ -35,7 +35,7 @@ class Compiled:
 
 def of_results(done: list[Done]) -> list[Compiled]:
     """Those of shares come last."""
-    labelled = sorted(zip(labels(done), done, strict=True), key=lambda pair: pair[1].job.is_share)
+    labelled = sorted(zip(labels(done), done, strict=True), key=lambda pair: pair[1].job.is_shard)
     # Where the signatures cannot depend on the target, one job describes them for the others.
     described: dict[tuple[str, str], Description] = {}
     for label, each in labelled:
@@ -67,7 +67,7 @@ def of_results(done: list[Done]) -> list[Compiled]:
                 describes_every_variable=each.tool.describes_every_variable,
                 detail=each.tool.detail,
             )
-            compiled.image.share = each.job.is_share
+            compiled.image.share = each.job.is_shard
             found.append(compiled)
     return found
 
@@ -76,7 +76,7 @@ def labels(done: list[Done]) -> Iterator[str]:
     """A share is a source of its own to whatever picks images."""
     numbers: dict[str, dict[str, int]] = defaultdict(dict)
     for job in (each.job for each in done):
-        if not job.is_share:
+        if not job.is_shard:
             yield job.label
             continue
         shares = numbers[job.label]

@@ -15,15 +15,15 @@ from gpu_build_backend.assemble import (
     triton,
     variables,
 )
+from gpu_build_backend.backends.table import GPU_VENDORS, VENDORS
 from gpu_build_backend.engine.job import Output
 from gpu_build_backend.engine.tool import Done
-from gpu_build_backend.languages import table as languages
+from gpu_build_backend.frontends import table as languages
 from gpu_build_backend.model.binary import Binary
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.jit import JitOptions
 from gpu_build_backend.model.manifest import Kernel, Manifest
 from gpu_build_backend.model.options import Options
-from gpu_build_backend.vendors.table import GPU_VENDORS, VENDORS
 from gpu_build_backend.version import VERSION
 
 
@@ -110,5 +110,5 @@ def _no_kernel(module: str, done: list[Done]) -> BuildError:
     sources = list(dict.fromkeys(name for each in done for name in each.job.sources))
     language, _ = languages.of_source(sources[0])
     return BuildError(
-        f"module {module} has no kernel in {', '.join(sources)}. {language.no_kernel_cure}"
+        f"module {module} has no kernel in {', '.join(sources)}. {language.no_kernel_hint}"
     )

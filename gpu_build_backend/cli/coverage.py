@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from gpu_build_backend import report, shim
+from gpu_build_backend.backends import table as vendors
+from gpu_build_backend.backends import targets
 from gpu_build_backend.model.manifest import Image, Manifest
-from gpu_build_backend.vendors import table as vendors
-from gpu_build_backend.vendors import targets
 
 WELL_KNOWN = {
     name: shim.Device(vendor.name, arch)

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from gpu_build_backend import report, shim
+from gpu_build_backend.backends import targets
+from gpu_build_backend.backends.record import Targets, Vendor
+from gpu_build_backend.backends.table import GPU_VENDORS, VENDORS
 from gpu_build_backend.cli import Report, coverage, subjects
 from gpu_build_backend.config import load
-from gpu_build_backend.languages.record import Language
-from gpu_build_backend.languages.table import LANGUAGES
+from gpu_build_backend.frontends.record import Language
+from gpu_build_backend.frontends.table import LANGUAGES
 from gpu_build_backend.model.errors import BuildError
-from gpu_build_backend.vendors import targets
-from gpu_build_backend.vendors.record import Targets, Vendor
-from gpu_build_backend.vendors.table import GPU_VENDORS, VENDORS
 
 Row = dict[str, Any]
 Chooser = Callable[[shim.Device], dict[str, list[str]]]  # gives each module's targets for a device

@@ -14,12 +14,13 @@ from pathlib import Path
 
 import msgspec
 
-from gpu_build_backend import shim, watched
+from gpu_build_backend import shim
 from gpu_build_backend.config import load
-from gpu_build_backend.dist.editable import FOLDER_PREFIX, STATE
 from gpu_build_backend.emit.files import Built
 from gpu_build_backend.engine.packages import MissingCompiler
 from gpu_build_backend.model.errors import BuildError
+from gpu_build_backend.packaging import watched
+from gpu_build_backend.packaging.formats.editable import FOLDER_PREFIX, STATE
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,11 @@ from typing import Any
 import msgspec
 
 from gpu_build_backend import report
+from gpu_build_backend.backends import table as vendors
+from gpu_build_backend.backends import targets
 from gpu_build_backend.cli import Report, coverage, subjects
 from gpu_build_backend.model.binary import BITCODE
 from gpu_build_backend.model.manifest import Image, Kernel, Manifest, Module
-from gpu_build_backend.vendors import table as vendors
-from gpu_build_backend.vendors import targets
 
 
 def run(options: argparse.Namespace) -> Report:

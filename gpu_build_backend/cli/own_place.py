@@ -11,9 +11,9 @@ from urllib.request import url2pathname
 
 import platformdirs
 
-from gpu_build_backend.dist import wheel
 from gpu_build_backend.engine.cache import key_of
 from gpu_build_backend.model.errors import BuildError
+from gpu_build_backend.packaging.formats import wheel
 
 NAME = "gpu-build-backend"
 _OF_THE_INSTALLER = ("INSTALLER", "REQUESTED", "RECORD", "direct_url.json", "uv_cache.json")

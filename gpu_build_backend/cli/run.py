@@ -13,12 +13,12 @@ import tempfile
 from pathlib import Path
 
 from gpu_build_backend import pipeline, shim
+from gpu_build_backend.backends import table as vendors
+from gpu_build_backend.backends import targets
 from gpu_build_backend.cli import Report
 from gpu_build_backend.config import load
 from gpu_build_backend.engine.cache import write_tree
 from gpu_build_backend.model.errors import BuildError
-from gpu_build_backend.vendors import table as vendors
-from gpu_build_backend.vendors import targets
 
 
 def run(options: argparse.Namespace) -> Report:

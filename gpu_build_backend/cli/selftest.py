@@ -10,23 +10,17 @@ import sys
 import tempfile
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from gpu_build_backend import native_launcher, pipeline, shim
+from gpu_build_backend.backends import table as vendors
+from gpu_build_backend.backends import targets
+from gpu_build_backend.backends.record import Targets
 from gpu_build_backend.cli import Report
 from gpu_build_backend.config import load
 from gpu_build_backend.engine.cache import write_tree
 from gpu_build_backend.model.errors import BuildError, did_you_mean, say
-from gpu_build_backend.vendors import table as vendors
-from gpu_build_backend.vendors import targets
-from gpu_build_backend.vendors.record import Targets
+from gpu_build_backend.templates.selftest import parts
 from gpu_build_backend.version import VERSION
-
-# The folder lies beside the package in a checkout, and inside it once installed.
-if TYPE_CHECKING:
-    from templates.selftest import parts
-else:
-    from gpu_build_backend.templates.selftest import parts
 
 _OWN_SETTINGS = ("GPU_BUILD_TARGETS", "GPU_BUILD_LAUNCHER")  # these would replace its choices
 _MAIN = b"""from pathlib import Path

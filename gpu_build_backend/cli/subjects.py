@@ -14,16 +14,16 @@ from pathlib import Path
 
 from gpu_build_backend import shim
 from gpu_build_backend.assemble.manifests import of_one_image
+from gpu_build_backend.backends.record import ImageKind
+from gpu_build_backend.backends.table import IMAGE_KINDS
 from gpu_build_backend.binary import elf
 from gpu_build_backend.cli import editables
-from gpu_build_backend.dist.wheel import record_hash
 from gpu_build_backend.emit import copies
 from gpu_build_backend.model import manifest as manifests
-from gpu_build_backend.model import shares
+from gpu_build_backend.model import shards
 from gpu_build_backend.model.errors import BuildError, warn
 from gpu_build_backend.model.manifest import Module, Pack
-from gpu_build_backend.vendors.record import ImageKind
-from gpu_build_backend.vendors.table import IMAGE_KINDS
+from gpu_build_backend.packaging.formats.wheel import record_hash
 
 MAX_FILE_BYTES = 4 << 30
 _ZIP_FAULTS = (
@@ -132,7 +132,7 @@ def _stale_copies(
 
 def _in_folder(folder: Path) -> Module:
     text = _read(folder / shim.MANIFEST, manifests.MAX_MANIFEST_BYTES)
-    return shares.read(text, _read(folder / shim.IMAGES, MAX_FILE_BYTES), str(folder))
+    return shards.read(text, _read(folder / shim.IMAGES, MAX_FILE_BYTES), str(folder))
 
 
 def _in_archive(names: list[str], read: Callable[[str, int], bytes]) -> list[Module]:
@@ -141,7 +141,7 @@ def _in_archive(names: list[str], read: Callable[[str, int], bytes]) -> list[Mod
         name = images.removesuffix(shim.IMAGES) + shim.MANIFEST
         if images.endswith(f"/{shim.IMAGES}") and name in names:
             text = read(name, manifests.MAX_MANIFEST_BYTES)
-            modules.append(shares.read(text, read(images, MAX_FILE_BYTES), name))
+            modules.append(shards.read(text, read(images, MAX_FILE_BYTES), name))
     return modules
 
 

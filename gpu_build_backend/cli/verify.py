@@ -7,13 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from gpu_build_backend import shim
+from gpu_build_backend.backends import table as vendors
+from gpu_build_backend.backends import targets
 from gpu_build_backend.binary import symbols
 from gpu_build_backend.cli import Report, coverage, subjects
 from gpu_build_backend.model.binary import BITCODE
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.manifest import Image, Manifest, Module
-from gpu_build_backend.vendors import table as vendors
-from gpu_build_backend.vendors import targets
 
 _CHECKED = ("sizes", "offsets", "registers", "shared")
 

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from gpu_build_backend.backends import targets
 from gpu_build_backend.model.errors import BuildError, did_you_mean
-from gpu_build_backend.vendors import targets
 
 Schema = dict[str, Any]
 _STRING: Schema = {"type": "string"}

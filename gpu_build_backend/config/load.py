@@ -11,7 +11,7 @@ from typing import Any
 
 from gpu_build_backend.config import overrides, tables
 from gpu_build_backend.config.model import Module, Project, keys
-from gpu_build_backend.languages.table import LANGUAGES
+from gpu_build_backend.frontends.table import LANGUAGES
 from gpu_build_backend.model.errors import BuildError, did_you_mean
 
 _EXAMPLE = '[tool.gpu-build.modules."package.kernels"]\nsources = ["kernels/*.cu"]'
@@ -44,8 +44,8 @@ def read_pyproject(root: Path) -> dict[str, Any]:
         ) from None
     except tomllib.TOMLDecodeError as error:
         escape = any(word in str(error).lower() for word in ("escape", "hex value"))
-        cure = " In paths, write / for a backslash." if escape else ""
-        raise BuildError(f"pyproject.toml is not valid TOML: {error}.{cure}") from None
+        hint = " In paths, write / for a backslash." if escape else ""
+        raise BuildError(f"pyproject.toml is not valid TOML: {error}.{hint}") from None
 
 
 def own_table(document: dict[str, Any]) -> dict[str, Any]:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from gpu_build_backend import shim
+from gpu_build_backend.backends import table as vendors
 from gpu_build_backend.emit import copies
 from gpu_build_backend.engine.job import Output
 from gpu_build_backend.model.binary import BITCODE
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.manifest import Entry, Image, Manifest
 from gpu_build_backend.model.target import Target
-from gpu_build_backend.vendors import table as vendors
 
 WRAPPERS = "gpu_build.h"
 # Always the same place, because a build folder remembers the path of each header that was read,
@@ -50,7 +50,7 @@ def generate(
         lines.append(f"#define {prefix}_{kernel}_param_count {record.param_count}")
     return {
         name: "\n".join([*lines, ""]).encode(),
-        WRAPPERS: (shim.TEMPLATES / WRAPPERS).read_bytes(),
+        WRAPPERS: (shim.TEMPLATES / "host" / WRAPPERS).read_bytes(),
     }
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from gpu_build_backend import shim
 from gpu_build_backend.emit import parts, stubs
 from gpu_build_backend.model import manifest as manifests
-from gpu_build_backend.model import shares
+from gpu_build_backend.model import shards
 from gpu_build_backend.model.manifest import Manifest, Module
 
 # Only `gpu` is bound, because a kernel may have any other name. Every Python can parse this file.
@@ -102,7 +102,7 @@ def _module(
     built: Built, distribution: str, package: str, own_parts: list[str]
 ) -> dict[str, bytes]:
     """A package rather than a file, so that its py.typed speaks for it alone."""
-    folded = shares.fold(Module(built.manifest, built.images))
+    folded = shards.fold(Module(built.manifest, built.images))
     files = {shim.MANIFEST: manifests.encode(folded.manifest), shim.IMAGES: folded.packed}
     sizes = {name: len(data) for name, data in files.items()}
     seen_as = _as_seen_from(built.manifest.module, package)

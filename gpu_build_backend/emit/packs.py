@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from gpu_build_backend import shim
+from gpu_build_backend.backends.table import VENDORS
 from gpu_build_backend.engine.cache import key_of
 from gpu_build_backend.engine.caches import Caches, Damaged
 from gpu_build_backend.engine.job import Output
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.manifest import Image, Manifest, Pack
-from gpu_build_backend.vendors.table import VENDORS
 
 Codec = Literal["xz", "zlib"]
 # One source's images for one vendor resemble each other, so they share a stream. The limit bounds

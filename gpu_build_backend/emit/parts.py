@@ -9,7 +9,7 @@ from gpu_build_backend import shim
 from gpu_build_backend.emit import plain_code
 from gpu_build_backend.model.manifest import Layout, Manifest
 
-FOLDER = shim.TEMPLATES / "runtime"
+FOLDER = shim.TEMPLATES / "wheel/shim"
 # Each optional part, by the name that the shim's wiring.py knows it by. The rest is in every wheel.
 OPTIONAL = {
     "compound": "compound.py",

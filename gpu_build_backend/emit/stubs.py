@@ -38,7 +38,7 @@ _ANNOTATIONS = {
 
 
 def generate(manifest: Manifest, program: bool) -> str:
-    parts = [(shim.TEMPLATES / "module.pyi").read_text()]
+    parts = [(shim.TEMPLATES / "wheel/module.pyi").read_text()]
     kernels = manifest.plain_kernels()
     kernels.pop("gpu_build_start", None)
     groups = {name: [name] for name in kernels} | manifest.overloads

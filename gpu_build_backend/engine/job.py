@@ -42,7 +42,7 @@ class Job(msgspec.Struct):
     options: dict[str, Any]  # those that its tool reads, and no others
     instances: tuple[Instance, ...] = ()
     constants: tuple[Constant, ...] = ()
-    is_share: bool = False  # then only its instances are wanted, and no other kernel
+    is_shard: bool = False  # then only its instances are wanted, and no other kernel
     describe: bool = True  # whether the result must have the kernels' signatures
     # With these, a path with a link or a `..` in it leads where it does in the project.
     links: dict[str, str] = {}  # both ends by path from the project's folder

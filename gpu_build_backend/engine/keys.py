@@ -16,8 +16,8 @@ from gpu_build_backend.engine.job import Job
 from gpu_build_backend.engine.tool import Task
 from gpu_build_backend.version import VERSION
 
-_CODE_IN_WORKERS = ("binary", "cluster", "engine", "ir", "languages", "model", "passes", "vendors")
-_TEMPLATES_IN_WORKERS = ("cpu", "include", "notices", "rust")
+_CODE_IN_WORKERS = ("backends", "binary", "cluster", "engine", "frontends", "ir", "model", "passes")
+_TEMPLATES_IN_WORKERS = ("device", "wheel/notices")
 _DIGITS = 32  # of a digest that a message may show
 
 

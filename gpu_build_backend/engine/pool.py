@@ -100,10 +100,10 @@ class Worker:
         if limits.shows_no_memory(log):
             return _no_memory(job, log)
         # A program that is refused memory may also just crash.
-        cure = f"Remove what it names, or narrow this source's targets. {limits.process_limit()}"
+        hint = f"Remove what it names, or narrow this source's targets. {limits.process_limit()}"
         return MachineFault(
             f"the compiler stopped while it built {what} (status {self.process.returncode}):\n\n"
-            f"{log}\n\n{cure.strip()}"
+            f"{log}\n\n{hint.strip()}"
         )
 
     def stop(self) -> None:

@@ -16,7 +16,7 @@ from gpu_build_backend.engine.packages import MissingCompiler
 OR_WHEELS = 'or set toolchain = "wheels" to have the compilers downloaded'
 
 
-def first(what: str, places: Iterable[Path | str], cure: str) -> Path:
+def first(what: str, places: Iterable[Path | str], hint: str) -> Path:
     """A plain name is looked up on PATH."""
     tried = []
     for place in places:
@@ -28,7 +28,7 @@ def first(what: str, places: Iterable[Path | str], cure: str) -> Path:
             return Path(found)
         else:
             tried.append(f"{place} on PATH")
-    raise MissingCompiler(f"{what} was not found. Looked for: {', '.join(tried)}. {cure}.")
+    raise MissingCompiler(f"{what} was not found. Looked for: {', '.join(tried)}. {hint}.")
 
 
 def named_by(*variables: str) -> list[str]:

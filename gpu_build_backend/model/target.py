@@ -6,7 +6,7 @@ import msgspec
 
 
 class Target(msgspec.Struct, frozen=True):
-    """Only its vendor's code looks inside the name. vendors/targets.py makes these from text."""
+    """Only its vendor's code looks inside the name. backends/targets.py makes these from text."""
 
     vendor: str  # a key of the table of vendors
     name: str  # in its one canonical spelling, as the manifest has it

@@ -12,7 +12,7 @@ from pathlib import Path
 from gpu_build_backend import shim
 from gpu_build_backend.config.kinds import IncludeDir
 from gpu_build_backend.config.model import Module
-from gpu_build_backend.languages.tree import FOREIGN, Tree
+from gpu_build_backend.frontends.tree import FOREIGN, Tree
 from gpu_build_backend.model.errors import BuildError
 
 

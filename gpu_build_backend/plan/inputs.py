@@ -13,10 +13,10 @@ import msgspec
 from gpu_build_backend.config.kinds import IncludeDir, Source
 from gpu_build_backend.config.model import Module, Project
 from gpu_build_backend.engine.withholding import PLACEHOLDER
-from gpu_build_backend.languages import table as languages
-from gpu_build_backend.languages.files import ProjectFiles, Reach
-from gpu_build_backend.languages.record import FileType, Language
-from gpu_build_backend.languages.tree import FOREIGN
+from gpu_build_backend.frontends import table as languages
+from gpu_build_backend.frontends.files import Dependencies, ProjectFiles
+from gpu_build_backend.frontends.record import FileType, Language
+from gpu_build_backend.frontends.tree import FOREIGN
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.options import Options
 from gpu_build_backend.plan import include_dirs
@@ -32,7 +32,7 @@ class SourceFile:
     language: Language
     file_type: FileType
     narrowed_to: tuple[str, ...]  # the words of its own targets key
-    reach: Reach
+    dependencies: Dependencies
     compiler: str | None = None  # its own compiler key
 
 
@@ -58,9 +58,11 @@ def gather(project: Project, module: Module, packages: bool = True) -> Inputs:
     sources = []
     for name, entry in _listed(files, module).items():
         language, file_type = languages.of_source(name)
-        reach = language.reach(files, name, options)
-        _complete(reach, name, files)
-        sources.append(SourceFile(name, language, file_type, entry.targets, reach, entry.compiler))
+        dependencies = language.dependencies(files, name, options)
+        _complete(dependencies, name, files)
+        sources.append(
+            SourceFile(name, language, file_type, entry.targets, dependencies, entry.compiler)
+        )
     return Inputs(
         options, sources, files, {each.entry: each.path for each in folders if each.entry}
     )
@@ -85,17 +87,17 @@ def _left_out(root: Path) -> set[str]:
     return {name for name in names if not os.path.lexists(root / name)}
 
 
-def _complete(reach: Reach, source: str, files: ProjectFiles) -> None:
+def _complete(dependencies: Dependencies, source: str, files: ProjectFiles) -> None:
     """Add what is the same for all languages: the placeholders of an sdist, and the private files."""
     # Without these, __has_include or a header of the same name would give another program.
-    reach.files |= dict.fromkeys(sorted(files.left_out), PLACEHOLDER)
+    dependencies.files |= dict.fromkeys(sorted(files.left_out), PLACEHOLDER)
     # Where a language does not say which file names another, the source may.
-    named = set[str]().union(*reach.possible.values())
-    reach.possible[source] |= reach.files.keys() - named
+    named = set[str]().union(*dependencies.possible.values())
+    dependencies.possible[source] |= dependencies.files.keys() - named
     # __has_embed tells an empty file from a placeholder without reading either.
-    empty_data = {name for name in reach.embedded if not reach.files[name]}
-    on_disk = (reach.files.keys() & files.paths.keys()) - empty_data - {source}
-    reach.private.update(filter(files.is_private, on_disk))
+    empty_data = {name for name in dependencies.embedded if not dependencies.files[name]}
+    on_disk = (dependencies.files.keys() & files.paths.keys()) - empty_data - {source}
+    dependencies.private.update(filter(files.is_private, on_disk))
 
 
 def _options(project: Project, module: Module, folders: tuple[str, ...]) -> Options:

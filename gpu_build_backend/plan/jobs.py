@@ -8,21 +8,21 @@ from dataclasses import dataclass, field, replace
 
 import msgspec
 
+from gpu_build_backend.backends import table as vendors
+from gpu_build_backend.backends import targets
+from gpu_build_backend.backends.record import Targets
 from gpu_build_backend.config.model import Module, Project
 from gpu_build_backend.engine.job import Job
 from gpu_build_backend.engine.tool import Task
-from gpu_build_backend.languages.files import Reach
-from gpu_build_backend.languages.record import Batch, Requests, Unit
-from gpu_build_backend.languages.table import LANGUAGES
-from gpu_build_backend.languages.tree import Tree
+from gpu_build_backend.frontends.files import Dependencies
+from gpu_build_backend.frontends.record import Batch, Requests, Unit
+from gpu_build_backend.frontends.table import LANGUAGES
+from gpu_build_backend.frontends.tree import Tree
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.options import Options
 from gpu_build_backend.model.target import Target, listed
-from gpu_build_backend.plan import shares, source_targets
+from gpu_build_backend.plan import shards, source_targets
 from gpu_build_backend.plan.inputs import Inputs, SourceFile, gather
-from gpu_build_backend.vendors import table as vendors
-from gpu_build_backend.vendors import targets
-from gpu_build_backend.vendors.record import Targets
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,10 @@ def plan(
     declared = targets.named_in(module.declared_targets)
     for language in LANGUAGES:
         options = language.for_targets(options, declared, wanted)
-        reaches = {each.name: each.reach for each in inputs.sources if each.language is language}
-        requests.add(language.prepare(module.name, options, reaches))
+        source_dependencies = {
+            each.name: each.dependencies for each in inputs.sources if each.language is language
+        }
+        requests.add(language.prepare(module.name, options, source_dependencies))
     chosen = {
         source.name: source_targets.choose(project, module, source, wanted, options)
         for source in inputs.sources
@@ -118,40 +120,45 @@ def tasks_of(
     """`tree` is for sources that were read from a folder."""
     names = tuple(source.name for source in group.sources)
     requests = requests.of(names)
-    reach = Reach()
+    dependencies = Dependencies()
     for source in group.sources:
-        reach.update(source.reach)
+        dependencies.update(source.dependencies)
     links: dict[str, str] = {}
     folders: set[str] = set()
     if tree:
-        turns = {name for name in reach.turns if not name.startswith("/")}
-        layout = tree.layout([*reach.files, *turns])
+        turns = {name for name in dependencies.turns if not name.startswith("/")}
+        layout = tree.layout([*dependencies.files, *turns])
         links = layout.links
         folders = {layout.places[name] for name in turns}
 
-    def task_of(batch: Batch, own: Requests, is_share: bool) -> Task:
+    def task_of(batch: Batch, own: Requests, is_shard: bool) -> Task:
         job = Job(
             label=group.label,
             sources=names,
             targets=batch.targets,
-            files=reach.files,
+            files=dependencies.files,
             options=batch.tool.select(batch.options or options),
             instances=tuple(own.instances),
             constants=tuple(own.constants),
-            is_share=is_share,
+            is_shard=is_shard,
             describe=batch.describe,
             links=links,
             folders=tuple(sorted(folders)),
         )
-        fallback = task_of(batch.fallback, own, is_share) if batch.fallback else None
+        fallback = task_of(batch.fallback, own, is_shard) if batch.fallback else None
         return Task(
-            batch.tool, job, fallback, batch.reason, reach.privacy(), reach.has_guessed_variables
+            batch.tool,
+            job,
+            fallback,
+            batch.reason,
+            dependencies.privacy(),
+            dependencies.has_guessed_variables,
         )
 
-    batches = list(_batches(group, requests, reach, _with_own_compiler(group, options)))
-    rest, parts = shares.split(requests, options.kernels) if split else (requests, [])
+    batches = list(_batches(group, requests, dependencies, _with_own_compiler(group, options)))
+    rest, parts = shards.split(requests, options.kernels) if split else (requests, [])
     for own in (rest, *parts):
-        yield from (task_of(batch, own, is_share=own is not rest) for batch in batches)
+        yield from (task_of(batch, own, is_shard=own is not rest) for batch in batches)
 
 
 def _with_own_compiler(group: Group, options: Options) -> Options:
@@ -162,16 +169,18 @@ def _with_own_compiler(group: Group, options: Options) -> Options:
     return msgspec.structs.replace(options, compiler=next(iter(named), options.compiler))
 
 
-def _batches(group: Group, requests: Requests, reach: Reach, options: Options) -> Iterator[Batch]:
+def _batches(
+    group: Group, requests: Requests, dependencies: Dependencies, options: Options
+) -> Iterator[Batch]:
     names = tuple(source.name for source in group.sources)
     first = group.sources[0]
     if first.file_type.own_tool:
         yield Batch(first.file_type.own_tool, targets=())
-    routes = first.language.routes
+    planners = first.language.planners
     for vendor, own in targets.by_vendor(group.targets).items():
-        if vendor not in routes:
+        if vendor not in planners:
             raise BuildError(
                 f"{first.name} is {first.language.name}, which cannot be built for {listed(own)}. "
-                f'Narrow it: {{ path = "{first.name}", targets = "{" ".join(routes)}" }}.'
+                f'Narrow it: {{ path = "{first.name}", targets = "{" ".join(planners)}" }}.'
             )
-        yield from routes[vendor](Unit(names, own, reach, options, requests))
+        yield from planners[vendor](Unit(names, own, dependencies, options, requests))

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from gpu_build_backend.backends import table as vendors
+from gpu_build_backend.backends import targets
+from gpu_build_backend.backends.record import Targets
 from gpu_build_backend.config.model import Module, Project
 from gpu_build_backend.model.errors import BuildError, warn
 from gpu_build_backend.model.options import Options
 from gpu_build_backend.model.target import Target, listed
 from gpu_build_backend.plan.inputs import SourceFile
-from gpu_build_backend.vendors import table as vendors
-from gpu_build_backend.vendors import targets
-from gpu_build_backend.vendors.record import Targets
 
 
 def choose(

@@ -7,10 +7,11 @@ import threading
 import time
 
 import pytest
-from selftest import checks
-from selftest.checks import host_calls
 from support import projects
 from support.projects import KERNELS
+
+from gpu_build_backend.templates.selftest import checks
+from gpu_build_backend.templates.selftest.checks import host_calls
 
 
 @pytest.fixture

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 import pytest
-from selftest import checks
-from selftest.checks import device_code, launches, result
+
+from gpu_build_backend.templates.selftest import checks
+from gpu_build_backend.templates.selftest.checks import device_code, launches, result
 
 
 @pytest.mark.parametrize("check", checks.of(launches))

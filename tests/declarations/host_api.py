@@ -5,8 +5,8 @@ import re
 import subprocess
 from types import SimpleNamespace
 
-from gpu_build_backend.languages.cpp import libcxx
-from gpu_build_backend.vendors import host
+from gpu_build_backend.backends import host
+from gpu_build_backend.frontends.cuda.clang import libcxx
 
 PREAMBLE = "template <class T> T some();\n"
 # Macros that give a function or a struct its current version. We declare the plain name.

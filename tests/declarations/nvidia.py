@@ -5,8 +5,8 @@ import re
 import subprocess
 from dataclasses import dataclass, replace
 
-from gpu_build_backend.vendors import host
-from gpu_build_backend.vendors.nvidia import toolkit
+from gpu_build_backend.backends import host
+from gpu_build_backend.backends.nvidia import toolkit
 
 # The built-in functions as NVRTC has them, which takes no host library. The headers that a source
 # includes are read as nvcc does, because only then do they say what is for the host too.

@@ -11,8 +11,8 @@ from declarations.groups import NAMESPACE, Name, Static, Use
 from declarations.macros import Constant, Keyword
 from declarations.nvidia import Fact, Template
 from gpu_build_backend import shim
-from gpu_build_backend.languages.cpp import libcxx
-from gpu_build_backend.vendors import host
+from gpu_build_backend.backends import host
+from gpu_build_backend.frontends.cuda.clang import libcxx
 
 FRONT_ENDS = {
     "amd": "-DGPU_BUILD_TARGET_AMD -x hip --offload-arch=gfx942 -nogpuinc -nogpulib",
@@ -147,7 +147,7 @@ def _call(function, params):
 def _lines_with_errors(source, front_end, folder):
     command = [*host.zig("clang"), *FRONT_ENDS[front_end].split(), "--cuda-device-only"]
     command += ["-std=c++17", "-fsyntax-only", "-w", "-ferror-limit=0", "-fno-spell-checking"]
-    command += [f"-isystem{shim.TEMPLATES / 'include'}"]
+    command += [f"-isystem{shim.TEMPLATES / 'device/include'}"]
     command += libcxx.flags(SimpleNamespace(link=lambda name, path: path))
     command += [f"-include{header}" for header in HEADERS]
     (folder / "questions.cu").write_text(PREAMBLE + source)

@@ -3,9 +3,10 @@
 import os
 
 import pytest
-from selftest.answers import compare, sources
-from selftest.answers.table import GROUPS
 from support import projects
+
+from gpu_build_backend.templates.selftest.answers import compare, sources
+from gpu_build_backend.templates.selftest.answers.table import GROUPS
 
 pytestmark = pytest.mark.gpu
 TARGET = "sm_90 compute_80"

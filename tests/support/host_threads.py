@@ -31,7 +31,10 @@ def library(once, system=fake.OWN_SYSTEM):
     def fill(out):
         command = ["x86_64-w64-mingw32-g++", "-static"] if system == "windows" else ["g++"]
         command += ["-std=c++17", "-O2", "-shared", "-fPIC", "-pthread", "-DGPU_BUILD_RPC"]
-        command += [f"-I{projects.SELFTEST_KERNELS}", f"-I{projects.ROOT / 'templates/include'}"]
+        command += [
+            f"-I{projects.SELFTEST_KERNELS}",
+            f"-I{projects.ROOT / 'templates/device/include'}",
+        ]
         projects.run(*command, "-xc++", "-", "-o", out / "harness.so", input=HARNESS)
 
     return once(f"harness-{system}", fill) / "harness.so"

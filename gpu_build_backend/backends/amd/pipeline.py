@@ -1,0 +1,65 @@
+"""From a module of LLVM IR to an AMD image. C++, LLVM IR and Rust all come this way.
+
+A front end calls `run_passes`, has its own LLVM optimise the module, and then calls `finish`. Its
+LLVM does that because an installed clang may be too old to read what another release has printed.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from gpu_build_backend import ir
+from gpu_build_backend.backends.amd import lld, targets, write_backs
+from gpu_build_backend.backends.amd.passes import arithmetic, legalization
+from gpu_build_backend.engine.workspace import Workspace
+from gpu_build_backend.model.binary import Binary
+from gpu_build_backend.model.target import Target
+from gpu_build_backend.passes import address_spaces
+
+OPTIONS = lld.OPTIONS | {"opt_level", "keep"}
+
+
+@dataclass(frozen=True)
+class Semantics:
+    """What a source's plain operators mean."""
+
+    clamps: bool = True  # shifts and conversions that are out of range give CUDA's results
+    approximates_quotients: bool = False
+
+
+class CodeGenerator(Protocol):
+    """An optimised module, in the LLVM that optimised it."""
+
+    @property
+    def toolchain(self) -> str: ...
+
+    def text(self) -> str: ...
+
+    def assembly(self) -> str: ...
+
+    def object_file(self) -> bytes: ...
+
+
+def run_passes(space: Workspace, module: ir.Module, target: Target, semantics: Semantics) -> None:
+    address_spaces.store_shared_addresses(module)
+    address_spaces.merge_dynamic_shared(module)
+    legalization.move_allocas_to_private_memory(module)
+    if semantics.clamps:
+        arithmetic.clamp_conversions(module)
+        arithmetic.clamp_shifts(module)
+    if semantics.approximates_quotients:
+        arithmetic.approximate_quotients(module)
+    if space.options.level == 0 and not targets.has_gws(target):
+        legalization.drop_global_wave_barrier(module)
+
+
+def finish(space: Workspace, target: Target, generator: CodeGenerator) -> Binary:
+    """Add the image to the result, and return what it says of itself."""
+    if space.options.keep:
+        space.keep(target, ".ll", generator.text())
+        space.keep(target, ".s", write_backs.with_waits(generator.assembly()))
+    Path(lld.OBJECT).write_bytes(generator.object_file())
+    write_backs.mend_object(space, target, generator.assembly)
+    return lld.finish(space, target, generator.toolchain)

@@ -1,0 +1,37 @@
+"""Makes each release wait for its write-back of the L2 cache, on gfx90a and later Instinct GPUs.
+
+The memory model in LLVM's AMDGPUUsage has `s_waitcnt vmcnt(0)` after each `buffer_wbl2`. LLVM 22
+drops that wait where no load or store is pending (llvm-project pull request 178316 mends it). A flag
+that is set after the fence can then be seen before the data.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from gpu_build_backend.backends.amd import lld, targets, toolkit
+from gpu_build_backend.engine.workspace import Workspace
+from gpu_build_backend.model.target import Target
+
+_INSTRUCTION = re.compile(r"(?m)^\s*buffer_wbl2\b.*")
+# Its machine code, with any of the bits sc0 and sc1. Data that looks the same costs only time.
+_ENCODED = re.compile(rb"\x00[\x00\x40\x80\xc0]\xa0\xe0\x00\x00\x00\x00")
+_ASSEMBLY = ".out/kernel.s"
+
+
+def with_waits(assembly: str) -> str:
+    """Returns the assembly with a wait after each write-back."""
+    return _INSTRUCTION.sub(r"\g<0>\n\ts_waitcnt vmcnt(0)", assembly)
+
+
+def mend_object(space: Workspace, target: Target, make_assembly: Callable[[], str]) -> None:
+    """Assembles the object file again with those waits, if it has a write-back."""
+    if not _ENCODED.search(Path(lld.OBJECT).read_bytes()):
+        return
+    Path(_ASSEMBLY).write_text(with_waits(make_assembly()), encoding="utf-8")
+    command = [*toolkit.clang(space.options), f"--target={targets.TRIPLE}", f"-mcpu={target}"]
+    command += [f"-mcode-object-version={targets.code_object_version(target)}", "-nogpulib", "-w"]
+    command.append("-fdebug-compilation-dir=.")
+    space.run("clang", *command, "-c", _ASSEMBLY, "-o", lld.OBJECT)

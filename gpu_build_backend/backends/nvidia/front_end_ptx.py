@@ -1,0 +1,75 @@
+"""From the PTX of NVRTC or nvcc to images and signatures, for the user's kernels only.
+
+Host code that calls CUB or Thrust instantiates kernels of theirs, which only that code can launch.
+Of a share of a family, only the instances are wanted.
+"""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections import Counter
+
+from gpu_build_backend.backends.nvidia import licences, ptx_debug, ptx_effects, ptxas
+from gpu_build_backend.backends.nvidia.tidy import tidy
+from gpu_build_backend.binary import symbols
+from gpu_build_backend.engine.workspace import Workspace
+from gpu_build_backend.model.binary import Description
+
+_HEAD = re.compile(r"(?m)^(?:\.\w+ +)?\.entry\s+([\w$]+)")
+_COMMENT_ON_LIBRARY = re.compile(r"(?m)^\s*// (\.globl\s+)?_ZZ?N(3cub|6thrust).*")
+_MARK = re.compile(r"//.*|[{};]")
+
+
+def finish(space: Workspace, text: str, front_end: str) -> None:
+    # Debug information refers to every kernel's code, so there they are only kept from Python.
+    if ".debug_info" not in text:
+        text = _without_other_kernels(space, text)
+    licences.note_math_library(space)
+    text = tidy(text, space.root)
+    ptxas.finish(space, text, space.job.targets, front_end)
+    if space.result.empty_kernels is None:
+        space.result.empty_kernels = ptx_effects.empty_kernels(text)
+    for output in space.result.outputs:
+        kernels = output.binary.kernels
+        output.binary.kernels = {key: kernels[key] for key in kernels if _is_wanted(space, key)}
+
+
+def describe(space: Workspace, text: str) -> Description:
+    licences.note_headers(space, text)
+    found = ptx_debug.describe(text, functools.partial(_is_wanted, space))
+    # Python gets only the variables that are described.
+    for symbol in list(filter(symbols.is_library_variable, found.globals)):
+        del found.globals[symbol]
+    return found
+
+
+def _is_wanted(space: Workspace, symbol: str) -> bool:
+    if symbol in space.result.instances.values():
+        return True
+    return not space.job.is_shard and not symbols.is_library_kernel(symbol)
+
+
+def _without_other_kernels(space: Workspace, text: str) -> str:
+    heads = [head for head in _HEAD.finditer(text) if not _is_wanted(space, head[1])]
+    if not heads:
+        return text
+    # One whose address device code or a variable takes must stay.
+    mentions = Counter(re.findall(r"[\w$]+", re.sub(r"//.*", "", _HEAD.sub("", text))))
+    kept = []
+    position = 0
+    for head in heads:
+        if not mentions[head[1]]:
+            kept.append(text[position : head.start()])
+            position = _end_of_kernel(text, head.end())
+    return _COMMENT_ON_LIBRARY.sub("", "".join([*kept, text[position:]]))
+
+
+def _end_of_kernel(text: str, start: int) -> int:
+    """Just after its body, or after the semicolon of a mere declaration."""
+    depth = 0
+    for mark in _MARK.finditer(text, start):
+        depth += {"{": 1, "}": -1}.get(mark[0], 0)
+        if depth == 0 and mark[0] in ("}", ";"):
+            return mark.end()
+    return len(text)

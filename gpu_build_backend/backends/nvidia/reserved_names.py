@@ -1,0 +1,35 @@
+"""Renames the variables and kernels whose names C++ allows and PTX keeps for itself."""
+
+from __future__ import annotations
+
+import re
+
+from gpu_build_backend.backends.nvidia import ptx
+
+# Of all the words in ptxas, it refuses these as a variable's name.
+_RESERVED = ("WARP_SZ", "function_name", "inlined_at", "A7", "_")
+# The lines in which they have PTX's own meaning.
+_PTX_OWN = re.compile(
+    r"\s*\.(loc|file|pragma)\b"
+    r"|[^\[]*\w\.[usb]32\s[^\[]*$"  # a variable's address is never a 32-bit operand
+    r"|.*\.callprototype|[^=]*([{|] ?_\b|\b_ ?[|},])"  # _ stands for a value that is not wanted
+)
+
+
+def avoid(text: str) -> str:
+    """The new name is the old one mangled, so that Python and debug information still match it."""
+    for name in _RESERVED:
+        word = rf"(?<![\w$%.]){name}(?![\w$])"
+        if re.search(word, text) and _is_declared(name, text):
+            text = _rename(text, word, f"_Z{len(name)}{name}")
+    return text
+
+
+def _is_declared(name: str, text: str) -> bool:
+    is_variable = any(match[2] == name for match in ptx.VARIABLE.finditer(text))
+    return is_variable or bool(re.search(rf"\.entry\s+{name}\s*\(", text))
+
+
+def _rename(text: str, word: str, new: str) -> str:
+    lines = text.split("\n")
+    return "\n".join(line if _PTX_OWN.match(line) else re.sub(word, new, line) for line in lines)

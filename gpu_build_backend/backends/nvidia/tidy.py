@@ -1,0 +1,55 @@
+"""Makes a compiler's PTX the same on every machine, and no larger than it must be."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from pathlib import Path
+
+from gpu_build_backend.backends.nvidia import ptx, reserved_names
+from gpu_build_backend.binary import symbols
+
+_LIBRARY_NAMESPACES = ("cuda", "thrust", "cub", "nv", "cooperative_groups", "__cccl_internal")
+_LIBRARY_TABLES = ("__cccl", "precalc_xorwow", "mrg32k3aM", "__cr_lgamma_table")
+
+
+def tidy(text: str, root: Path) -> str:
+    """Removes the build's paths and times, and the library constants that nothing uses."""
+    text = reserved_names.avoid(text)
+    text = re.sub(
+        r'(\.file\s+\d+\s+")([^"]*)"[^\n]*',
+        lambda match: f'{match[1]}{_relative(match[2])}"',
+        text,
+    )
+    if ".debug_" in text:
+        text = _blank_folder(text, bytes(root))
+    return _drop_unused_constants(text).rstrip() + "\n"
+
+
+def _relative(path: str) -> str:
+    # By the workspace's own name, because the compiler respells what is not ASCII before it.
+    inside = re.sub(r"^.*?/job\d{3,}(?:/_)*/", "", path)
+    return Path(inside).name if inside.startswith("/") else inside
+
+
+def _blank_folder(text: str, folder: bytes) -> str:
+    """The debug sections spell the folder byte by byte, and no offset in them may move."""
+    spelled = r"(?:,|\n\.b8 )".join(map(str, folder))
+    filler = (b"./" * len(folder))[: len(folder)]
+    return re.sub(spelled, ",".join(map(str, filler)), text)
+
+
+def _drop_unused_constants(text: str) -> str:
+    variables = [match for match in ptx.VARIABLE.finditer(text) if _is_library(match[2])]
+    if not variables:
+        return text
+    uses = Counter(re.findall(r"[\w$]+", text))
+    unused = {match[0] for match in variables if uses[match[2]] == 1}
+    return ptx.VARIABLE.sub(lambda match: "" if match[0] in unused else match[0], text)
+
+
+def _is_library(symbol: str) -> bool:
+    path = symbols.split(symbol).path
+    if len(path) > 1 and path[0] in _LIBRARY_NAMESPACES:
+        return True
+    return symbols.is_in_helper(symbol) or path[-1].startswith(_LIBRARY_TABLES)

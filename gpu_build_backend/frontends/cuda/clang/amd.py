@@ -1,0 +1,268 @@
+"""CUDA and HIP C++ to an AMD code object, through clang."""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from gpu_build_backend import ir
+from gpu_build_backend.backends import optimizer
+from gpu_build_backend.backends.amd import control, lld, pipeline, targets, toolkit
+from gpu_build_backend.backends.optimizer import NO_PASSES, Optimizer
+from gpu_build_backend.engine.cache import key_of
+from gpu_build_backend.engine.job import Result
+from gpu_build_backend.engine.tool import Tool
+from gpu_build_backend.engine.workspace import ToolError, Workspace
+from gpu_build_backend.frontends.cuda import common
+from gpu_build_backend.frontends.cuda.clang import (
+    empty_kernels,
+    foreign_macros,
+    front_end,
+    hip_header,
+    hip_in_cuda,
+    host_code,
+    libcxx,
+)
+from gpu_build_backend.frontends.cuda.clang.front_end import Command, to_cc1
+from gpu_build_backend.frontends.cuda.flags import portable_flags
+from gpu_build_backend.frontends.cuda.includes import forwarding_headers, library_headers
+from gpu_build_backend.frontends.record import Batch, Unit
+from gpu_build_backend.passes import effects
+
+# Unlike -ffast-math, this keeps NaN and infinity.
+_HIP_FAST_MATH = ("-fgpu-flush-denormals-to-zero", "-fapprox-func", "-freciprocal-math")
+_ASKS_TARGET = re.compile(rb"__has_builtin|amdgcn")
+
+
+def build(space: Workspace) -> Result:
+    front_end.prepare_sources(space)
+    try:
+        with optimizer.refusing_the_unknown(space):
+            _build(space)
+    except ToolError as error:
+        raise host_code.explain(space, error, _narrowing(space.job.sources[0])) from None
+    return space.result
+
+
+def _build(space: Workspace) -> None:
+    job = space.job
+    (target,) = job.targets
+    commands = [_front_end_flags(space, name, index) for index, name in enumerate(job.sources)]
+    modules = front_end.run(space, commands)
+    for source, module in zip(job.sources, modules, strict=True):
+        pipeline.run_passes(space, module, target, _semantics(space, source))
+        if not (job.describe or space.options.debug or space.options.lineinfo):
+            ir.metadata.drop_debug_information(module)
+    llvm = Optimizer(space, _back_end_flags(space))
+    optimized = llvm.run(modules)
+    binary = pipeline.finish(space, target, _CodeGenerator(llvm, optimized))
+    if job.describe:
+        space.result.description = lld.describe(space, binary)
+    is_optimized = space.options.level > 0
+    empty = (
+        effects.empty_kernels(ir.parse(optimized)) if is_optimized else llvm.empty_kernels(modules)
+    )
+    empty_kernels.note(space, commands, empty, llvm.empty_kernels)
+
+
+TOOL = Tool(
+    name="clang",
+    build=build,
+    options=front_end.OPTIONS | pipeline.OPTIONS | control.OPTIONS,
+    needs=toolkit.needs,
+    detail=1,  # it has alignments and the signs of enums
+    turn=1,  # NVIDIA's compiler should speak first, because CUDA is what the author wrote
+)
+_WITH_HIP_HEADER = dataclasses.replace(TOOL, needs=toolkit.needs_with_hip_header)
+
+
+def plan_jobs(unit: Unit) -> list[Batch]:
+    options = front_end.job_options(unit)
+    has_hip_source = any(source.endswith(common.HIP_SUFFIX) for source in unit.sources)
+    # Where that header cannot be had, a .cu source still builds if it only names it in a dead branch.
+    may_include_hip = hip_in_cuda.mentions_a_header(unit.dependencies.files, options)
+    needs_header = has_hip_source or (may_include_hip and toolkit.has_hip_header(options))
+    tool = _WITH_HIP_HEADER if needs_header else TOOL
+    # Plain CUDA sees the same macros on every target, so the first one's signatures serve them all.
+    may_differ = (
+        has_hip_source
+        or may_include_hip
+        or any(map(_ASKS_TARGET.search, unit.dependencies.files.values()))
+    )
+    return [
+        Batch(tool, (target,), describe=may_differ or index == 0, options=options)
+        for index, target in enumerate(unit.targets)
+    ]
+
+
+def _narrowing(source: str) -> str:
+    if not source.endswith(common.CUDA_SUFFIX):
+        return ""
+    return (
+        "If this is valid CUDA that AMD lacks, build the source for NVIDIA alone: "
+        f'sources = [{{ path = "{source}", targets = ["nvidia"] }}]'
+    )
+
+
+def _common_flags(space: Workspace) -> Command:
+    return [
+        *toolkit.clang(space.options),
+        f"-O{space.options.level}",
+        f"-mcode-object-version={targets.code_object_version(space.job.targets[0])}",
+        "-nogpulib",
+        "-fno-color-diagnostics",
+        "-fdebug-compilation-dir=.",
+    ]
+
+
+def _control_library(space: Workspace, source: str) -> Path:
+    flushes_subnormals = approximates_roots = space.options.fast_math
+    if source.endswith(common.CUDA_SUFFIX):
+        arithmetic = portable_flags.arithmetic(space.options)
+        flushes_subnormals = arithmetic.flushes_subnormals
+        approximates_roots = arithmetic.approximates_quotients
+    (target,) = space.job.targets
+    text = control.constants(target, space.options, flushes_subnormals, approximates_roots)
+
+    def assemble() -> dict[str, bytes]:
+        Path(".out/control.ll").write_text(text)
+        command = [*toolkit.clang(space.options), f"--target={targets.TRIPLE}", "-nogpulib"]
+        command += [*NO_PASSES, "-c", "-emit-llvm"]
+        space.run("clang", *command, ".out/control.ll", "-o", ".out/control.bc")
+        return {"control.bc": Path(".out/control.bc").read_bytes()}
+
+    return space.shared_files(key_of(text), assemble, cached=False) / "control.bc"
+
+
+def _language_flags(space: Workspace) -> Command:
+    (target,) = space.job.targets
+    command = _common_flags(space)
+    command += ["-x", "hip", "--cuda-device-only", "--no-gpu-bundle-output", "-nogpuinc"]
+    command += [f"--offload-arch={target}"]
+    command += ["-D__HIPCC_RTC__", "-Wno-c++11-narrowing", "-Wno-register"]
+    return command
+
+
+def _own_header_flags(space: Workspace, forwards: Callable[[], dict[str, bytes]]) -> list[str]:
+    name = forwards.__name__
+    folder = space.link(name, space.shared_files(name, forwards, cached=False))
+    flags = [f"-isystem{common.own_headers(space)}", f"-isystem{folder}"]
+    if not space.options.system:
+        flags += libcxx.flags(space)
+    return flags
+
+
+def _hip_header_flags(space: Workspace) -> list[str]:
+    # Clang has dropped this macro, which ROCm 6's header and many HIP sources use.
+    lanes = targets.lanes(space.job.targets[0], space.options)
+    return [
+        f"-D__AMDGCN_WAVEFRONT_SIZE={lanes}",
+        "-D__HIP_NO_STD_DEFS__=0",
+        f"-isystem{hip_header.folder(space)}",
+    ]
+
+
+def _hip_source_flags(space: Workspace) -> list[str]:
+    options = space.options
+    flags = [f"-std=c++{max(options.std, 14)}", *front_end.user_header_flags(space)]
+    flags += _own_header_flags(space, forwarding_headers.for_hip) + _hip_header_flags(space)
+    if options.fast_math:
+        flags += _HIP_FAST_MATH
+    return [*flags, "-include", "amd/hip_prelude.h", *front_end.after_prelude_flags(space)]
+
+
+def _cuda_source_flags(space: Workspace, source: str) -> list[str]:
+    (target,) = space.job.targets
+    ours = ["-DGPU_BUILD_TARGET_AMD", *_own_header_flags(space, forwarding_headers.for_cuda_on_amd)]
+    ours += library_headers.before_prelude_flags(space.job.files)
+    prelude = ["-include", "cuda/prelude.h"]
+    hidden = foreign_macros.of_amd(target)
+    arithmetic = portable_flags.arithmetic(space.options)
+    if arithmetic.flushes_subnormals:
+        ours.append("-fgpu-flush-denormals-to-zero")
+    if arithmetic.approximates_quotients:
+        ours.append("-fno-hip-fp32-correctly-rounded-divide-sqrt")
+    flags = front_end.cuda_source_flags(space, [*ours, *prelude], hidden)
+    clang = [*_language_flags(space), *flags, *space.options.hip_flags]
+    if not hip_in_cuda.includes_a_header(space, clang, source):
+        return flags
+    ours.append("-DGPU_BUILD_WITH_HIP")
+    renamed = hip_in_cuda.renaming_headers(space, [*_language_flags(space), *ours, *prelude])
+    ours += [*_hip_header_flags(space), f"-isystem{renamed}", "-include", "amd/hip_extras.h"]
+    ours += [*prelude, "-include", "amd/hip_overloads.h"]
+    if targets.lanes(target, space.options) == 64:
+        ours.append("-DGPU_BUILD_WAVEFRONT_64")
+    if hip_in_cuda.fills_raw_half_by_value(space.job.files, space.options):
+        ours.append("-DGPU_BUILD_HIP_RAW_HALF")
+    return front_end.cuda_source_flags(space, ours, hidden)
+
+
+def _front_end_flags(space: Workspace, source: str, index: int) -> Command:
+    options = space.options
+    command = _language_flags(space)
+    command += ["-g", "-gdwarf-4", "-fstandalone-debug", "-fhip-kernel-arg-name", "-fuse-cuid=none"]
+    command.append("-fno-strict-aliasing")  # NVIDIA's compilers honour type punning
+    if source.endswith(common.CUDA_SUFFIX):
+        command += _cuda_source_flags(space, source)
+    else:
+        command += _hip_source_flags(space)
+    if options.link:
+        command += ["-fgpu-rdc", f"-cuid={index}"]
+    libraries = toolkit.device_libraries(space)
+    for name in toolkit.LIBRARIES:
+        command += to_cc1("-mlink-builtin-bitcode", f"{libraries}/{name}")
+    command += to_cc1("-mlink-builtin-bitcode", _control_library(space, source))
+    return [*command, *options.hip_flags]
+
+
+def _semantics(space: Workspace, source: str) -> pipeline.Semantics:
+    if not source.endswith(common.CUDA_SUFFIX):
+        return pipeline.Semantics(clamps=False)
+    arithmetic = portable_flags.arithmetic(space.options)
+    return pipeline.Semantics(approximates_quotients=arithmetic.approximates_quotients)
+
+
+def _code_generation_flags(flags: tuple[str, ...]) -> list[str]:
+    """Those of the user's flags that the back end needs too."""
+    kept = [flag for flag in flags if re.match(r"-(m(?!llvm$)|O)", flag)]
+    for flag, value in itertools.pairwise(flags):
+        if flag == "-mllvm":
+            kept += [flag, value]
+    return kept
+
+
+def _back_end_flags(space: Workspace) -> Command:
+    (target,) = space.job.targets
+    command = [*_common_flags(space), f"--target={targets.TRIPLE}", f"-mcpu={target}", "-w"]
+    command += ["-mllvm", targets.NO_SCALAR_GLOBAL_LOADS]
+    command += _code_generation_flags(space.options.hip_flags)
+    return [*command, "-mllvm", "-amdgpu-internalize-symbols"]
+
+
+@dataclasses.dataclass(frozen=True)
+class _CodeGenerator:
+    llvm: Optimizer
+    optimized: str
+
+    @property
+    def toolchain(self) -> str:
+        return f"clang, {toolkit.clang_identity(self.llvm.space.options)}"
+
+    def text(self) -> str:
+        return self.optimized
+
+    def assembly(self) -> str:
+        return self._emit("-S").decode()
+
+    def object_file(self) -> bytes:
+        return self._emit("-c")
+
+    def _emit(self, flag: str) -> bytes:
+        source = optimizer.write("kernel", self.optimized)
+        self.llvm.space.run(
+            "clang", *self.llvm.clang, *NO_PASSES, flag, source, "-o", ".out/emitted"
+        )
+        return Path(".out/emitted").read_bytes()

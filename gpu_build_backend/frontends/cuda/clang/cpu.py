@@ -1,0 +1,102 @@
+"""CUDA C++ to images for the CPU. Clang compiles it as a GPU's code, which is then retargeted."""
+
+from __future__ import annotations
+
+from gpu_build_backend import ir
+from gpu_build_backend.backends import host, optimizer
+from gpu_build_backend.backends.cpu import pipeline, toolkit
+from gpu_build_backend.backends.optimizer import NO_PASSES, Optimizer
+from gpu_build_backend.engine.job import Result
+from gpu_build_backend.engine.tool import Tool
+from gpu_build_backend.engine.workspace import ToolError, Workspace
+from gpu_build_backend.frontends.cuda import common
+from gpu_build_backend.frontends.cuda.clang import (
+    empty_kernels,
+    foreign_macros,
+    front_end,
+    host_code,
+    libcxx,
+)
+from gpu_build_backend.frontends.cuda.clang.front_end import Command, to_cc1
+from gpu_build_backend.frontends.cuda.flags import portable_flags
+from gpu_build_backend.frontends.cuda.includes import forwarding_headers, library_headers
+from gpu_build_backend.frontends.cuda.passes import alignment
+from gpu_build_backend.frontends.record import Batch, Unit
+
+# For optimised device code the driver would leave the types out of the debug information.
+_WITH_TYPES = ("-debug-info-kind=standalone", "-dwarf-version=4")
+_ARCH = "sm_75"  # only for its layouts: __CUDA_ARCH__ follows assume-sm
+
+
+def build(space: Workspace) -> Result:
+    front_end.prepare_sources(space)
+    try:
+        with optimizer.refusing_the_unknown(space):
+            _build(space)
+    except ToolError as error:
+        reworded = ToolError(_of_the_cpu(str(error)))
+        raise host_code.explain(space, reworded, _narrowing(space.job.sources[0])) from None
+    space.result.warnings = _of_the_cpu(space.result.warnings)
+    return space.result
+
+
+def _build(space: Workspace) -> None:
+    commands = [_front_end_flags(space, index) for index in range(len(space.job.sources))]
+    module, *others = front_end.run(space, commands)
+    as_a_gpu = [*host.zig("clang"), "--target=nvptx64-nvidia-cuda", f"-march={_ARCH}"]
+    llvm = Optimizer(space, [*as_a_gpu, "--cuda-feature=+ptx80"])
+    if others:
+        module = ir.parse(llvm.run([module, *others], *NO_PASSES))
+    empty = llvm.empty_kernels([module])
+    alignment.align_as_cast(module)
+    flushes_subnormals = portable_flags.arithmetic(space.options).flushes_subnormals
+    program = pipeline.prepare(space, module, flushes_subnormals)
+    pipeline.add_images(space, program, space.job.targets)
+    space.result.description = pipeline.describe(space, program, space.result.outputs[0].binary)
+    empty_kernels.note(space, commands, empty, llvm.empty_kernels)
+
+
+def _of_the_cpu(log: str) -> str:
+    """Return clang's log without the GPU that it believes it compiles for."""
+    return log.replace(f" when compiling for {_ARCH}", " when compiling for the CPU")
+
+
+TOOL = Tool(
+    name="clang",
+    build=build,
+    options=front_end.OPTIONS | pipeline.OPTIONS,
+    needs=toolkit.needs,
+    detail=1,  # it has alignments and the signs of enums
+    turn=2,  # the GPUs' compilers should speak first
+)
+
+
+def plan_jobs(unit: Unit) -> list[Batch]:
+    return [Batch(TOOL, unit.targets, options=front_end.job_options(unit))]
+
+
+def _narrowing(source: str) -> str:
+    return (
+        "If this is valid CUDA that the CPU lacks, build the source for GPUs alone: "
+        f'sources = [{{ path = "{source}", targets = ["nvidia", "amd"] }}]'
+    )
+
+
+def _header_flags(space: Workspace) -> list[str]:
+    forwards = space.shared_files("cuda-headers", forwarding_headers.for_clang, cached=False)
+    flags = [f"-isystem{common.own_headers(space)}", f"-isystem{space.link('cuda', forwards)}"]
+    flags += library_headers.before_prelude_flags(space.job.files)
+    return [*flags, *libcxx.flags(space), "-include", "cuda/prelude.h"]
+
+
+def _front_end_flags(space: Workspace, index: int) -> Command:
+    options = space.options
+    command = [*host.zig("clang"), "-x", "cuda", "--cuda-device-only", f"--cuda-gpu-arch={_ARCH}"]
+    command += ["--cuda-path=none", "-nocudainc", "-nocudalib", f"-O{options.level}"]
+    command += ["-Wno-c++11-narrowing", "-Wno-register"]
+    # Kernels read one type as another all the time, and NVIDIA's compilers let them.
+    command += ["-fno-strict-aliasing", "-fno-color-diagnostics", "-fdebug-compilation-dir=."]
+    command += ["--cuda-feature=+ptx80", "-DGPU_BUILD_TARGET_CPU", *to_cc1(*_WITH_TYPES)]
+    command += ["-fgpu-rdc", f"-cuid={index}"] if options.link else ["-fuse-cuid=none"]
+    hidden = foreign_macros.OF_THE_CPU
+    return command + front_end.cuda_source_flags(space, _header_flags(space), hidden)

@@ -1,0 +1,159 @@
+"""Under NVRTC a function with no annotation is a device function. This has clang do the same.
+
+Clang itself lists the functions of the job's files, once for all the targets that see the same code.
+Where device code meets one with no annotation, a copy of the source is compiled in which it is marked.
+"""
+
+from __future__ import annotations
+
+import functools
+import subprocess
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from gpu_build_backend import ir
+from gpu_build_backend.engine.cache import key_of
+from gpu_build_backend.engine.workspace import ToolError, Workspace
+from gpu_build_backend.frontends.cuda.clang import helper_marks, overload_candidates, syntax_tree
+from gpu_build_backend.frontends.cuda.clang.syntax_tree import Function
+from gpu_build_backend.frontends.cuda.includes import depfiles
+
+_LIST = "helpers"
+# Flags that differ between one vendor's targets, and are no part of the source's meaning.
+_OF_ONE_TARGET = ("--offload-arch=", "-mcode-object-version=", "/")
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    """One source's way to LLVM IR."""
+
+    clang: tuple[str | Path, ...]  # with the source
+    output_flags: tuple[str | Path, ...]
+    output: Path
+
+
+def run_clang(space: Workspace, front_ends: list[FrontEnd]) -> list[ir.Module]:
+    sources = [_Source(space, each) for each in front_ends]
+    modules = {source: source.first_module() for source in sources}
+    # With link = true, a marked source may call a helper that another source defines.
+    exported: set[str] = set()
+    marked = [source for source in sources if source.is_marked] if space.options.link else []
+    while marked:
+        wanted = {name for source in marked for name in _undefined(modules[source])} - exported
+        exported |= wanted
+        marked = [source for source in sources if source.defines_any(wanted)]
+        modules |= {source: source.marked_module(exported) for source in marked}
+    return list(modules.values())
+
+
+def _undefined(module: ir.Module) -> list[str]:
+    return [name for name, function in module.functions.items() if not function.blocks]
+
+
+class _Source:
+    def __init__(self, space: Workspace, front_end: FrontEnd) -> None:
+        self._space = space
+        self._front_end = front_end
+        self.is_marked = False
+
+    def first_module(self) -> ir.Module:
+        if not self._has_a_rival() and self._plain_module:
+            return self._plain_module
+        try:
+            return self.marked_module(set())
+        except ToolError:
+            # Then it is a source for nvcc, which refuses any call that a host function would win.
+            if self._plain_module:
+                return self._plain_module
+            raise
+
+    def marked_module(self, exported: set[str]) -> ir.Module:
+        module = self._compile(*helper_marks.write_copies(self._helpers, exported))
+        self.is_marked = True
+        return module
+
+    def defines_any(self, symbols: set[str]) -> bool:
+        return bool(symbols) and any(
+            each.has_body and each.symbol in symbols for each in self._helpers
+        )
+
+    def _has_a_rival(self) -> bool:
+        """Return whether a helper has the name of a function that device code calls."""
+        names = overload_candidates.unannotated_names(self._own_code)
+        if overload_candidates.OPERATOR in names and self._has_a_helper_among(()):
+            return True  # whatever device code calls, so the plain source need not be compiled
+        if not self._plain_module:
+            return False
+        called = self._plain_module.functions
+        may_have = any(overload_candidates.may_be_among(name, called) for name in names)
+        return may_have and self._has_a_helper_among(called)
+
+    def _has_a_helper_among(self, symbols: Collection[str]) -> bool:
+        names = {helper.name for helper in self._helpers}
+        return any(overload_candidates.may_be_among(name, symbols) for name in names)
+
+    @functools.cached_property
+    def _plain_module(self) -> ir.Module | None:
+        """Return nothing if device code calls a function with no annotation."""
+        try:
+            return self._compile()
+        except ToolError as error:
+            if "__host__ function" in str(error):  # as clang calls one with no annotation
+                return None
+            raise
+
+    def _compile(self, *flags: str) -> ir.Module:
+        front_end = self._front_end
+        command = (*front_end.clang, *front_end.output_flags, *flags)
+        self._space.warn(depfiles.run(self._space, "clang", *command))
+        return ir.parse(front_end.output.read_text(encoding="utf-8"))
+
+    @functools.cached_property
+    def _own_code(self) -> bytes:
+        """Return the job's files as the preprocessor leaves them. The compile reports any fault."""
+        command = [*self._front_end.clang, "-E", "-w", "-o", "-"]
+        done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        return overload_candidates.own_code(done.stdout, self._space.job.files)
+
+    @functools.cached_property
+    def _helpers(self) -> list[Function]:
+        space = self._space
+        clang = self._front_end.clang
+
+        def search() -> dict[str, bytes]:
+            functions = syntax_tree.functions(clang, space.job.files)
+            return {_LIST: msgspec.msgpack.encode(_helpers(functions, space.options.link))}
+
+        # The list has offsets into the files, and our own headers differ between vendors.
+        flags = [str(flag) for flag in clang if not str(flag).startswith(_OF_ONE_TARGET)]
+        key = key_of("helpers", self._own_code, space.job.files, flags)
+        folder = space.shared_files(key, search, cached=False)
+        return msgspec.msgpack.decode((folder / _LIST).read_bytes(), type=list[Function])
+
+
+def _helpers(functions: list[Function], linked: bool) -> list[Function]:
+    plain = [function for function in functions if not function.spaces]
+    for_host = {each.id for each in plain if each.launches or each.is_variadic}
+    own = {function.id for function in functions}
+    # Backwards, so that what is known of a definition reaches its earlier declarations.
+    for function in reversed(plain):
+        if function.id in for_host:
+            for_host.add(function.previous)
+    defined = {each.name for each in plain if each.has_body and each.id not in for_host}
+    defined.discard("main")
+    helpers = []
+    for function in plain:
+        repeats_a_library = function.previous and function.previous not in own
+        may_be_in_another_source = linked and not function.has_body
+        is_wanted = function.name in defined or may_be_in_another_source
+        if is_wanted and function.id not in for_host and not repeats_a_library:
+            helpers.append(function)
+    # To NVIDIA's compilers, an annotation on one declaration holds for the others.
+    names = {function.name for function in helpers}
+    on_device = [each for each in functions if each.spaces == {"device"} and each.name in names]
+    # Sources that know clang may define a function once for each side, and those must stay two.
+    on_host = {(each.name, each.symbol) for each in functions if each.spaces == {"host"}}
+    return helpers + [each for each in on_device if (each.name, each.symbol) not in on_host]

@@ -1,0 +1,132 @@
+"""What clang's routes to AMD and to the CPU share: from one source to its LLVM IR."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from gpu_build_backend import ir
+from gpu_build_backend.backends.optimizer import NO_PASSES
+from gpu_build_backend.engine.workspace import Workspace
+from gpu_build_backend.frontends.cuda import common, user_macros
+from gpu_build_backend.frontends.cuda.clang import (
+    default_device,
+    foreign_macros,
+    host_code,
+    launch_brackets,
+)
+from gpu_build_backend.frontends.cuda.flags import portable_flags
+from gpu_build_backend.frontends.cuda.includes import depfiles
+from gpu_build_backend.frontends.cuda.instances import (
+    constants,
+    template_parameters,
+    template_probes,
+)
+from gpu_build_backend.frontends.cuda.passes import conversions, linkage
+from gpu_build_backend.frontends.files import as_argument
+from gpu_build_backend.frontends.record import Unit
+from gpu_build_backend.frontends.tree import FOREIGN
+from gpu_build_backend.model.options import Options
+
+Command = list[str | Path]
+OPTIONS = common.OPTIONS | {"assume_sm", "unbuilt_sms", "cuda_flags"}
+
+
+def to_cc1(*flags: str | Path) -> Command:
+    return [part for flag in flags for part in ("-Xclang", flag)]
+
+
+def job_options(unit: Unit) -> Options:
+    """Return the unit's options without what cannot change its images."""
+    options = unit.options
+    if not any(b"__CUDA_ARCH" in text for text in unit.dependencies.files.values()):
+        options = msgspec.structs.replace(options, unbuilt_sms=())
+    if not any(source.endswith(common.CUDA_SUFFIX) for source in unit.sources):
+        return msgspec.structs.replace(options, cuda_flags=(), assume_sm=0, unbuilt_sms=())
+    return portable_flags.select(options)
+
+
+def prepare_sources(space: Workspace) -> None:
+    launch_brackets.close_up_in_job(space)
+
+
+def _append_instances(space: Workspace) -> None:
+    # LLVM emits nothing for a variable in this section.
+    unseen = '__attribute__((section("llvm.metadata")))'
+    common.append_instances(space, unseen)
+    constants.append(space, unseen)
+
+
+def user_header_flags(space: Workspace) -> list[str]:
+    flags = []
+    for folder in space.options.include_dirs:
+        # Another package's headers are not the user's to mend, so their warnings stay hidden.
+        flags.append(f"-isystem{folder}" if folder.startswith(FOREIGN) else f"-I{folder}")
+    return flags
+
+
+def after_prelude_flags(space: Workspace) -> list[str]:
+    flags = []
+    if space.options.program:
+        flags += ["-include", "gpu_build/program.h", "-Werror=return-type"]
+    for name in user_macros.pre_includes(space):
+        flags += ["-include", name]
+    return flags + [f"-D{macro}" for macro in common.macros(space.options)]
+
+
+def cuda_source_flags(space: Workspace, ours: list[str], hidden: Iterable[str]) -> list[str]:
+    """Return the flags that give a .cu source its meaning, in nvcc's order.
+
+    `ours` bring the target's headers and prelude, and `hidden` are the macros that nvcc lacks.
+    """
+    options = space.options
+    return [
+        f"-std=c++{portable_flags.standard(options)}",
+        common.assumed_arch(options.assume_sm),
+        *conversions.CLANG_FLAGS,
+        *portable_flags.before_defines(options),
+        *user_header_flags(space),
+        *ours,
+        *foreign_macros.hiding_flags(space, hidden),
+        *after_prelude_flags(space),
+        *portable_flags.after_defines(options),
+    ]
+
+
+def compile_sources(space: Workspace, commands: list[Command]) -> list[ir.Module]:
+    """Return clang's unoptimised IR of each of the job's sources, given a command for each."""
+    front_ends = []
+    for index, (clang, source) in enumerate(zip(commands, space.job.sources, strict=True)):
+        output = Path(f".out/{index}.ll")
+        to_ir = (*to_cc1(*depfiles.CLANG_FLAGS), *NO_PASSES, "-S", "-emit-llvm", "-o", output)
+        front_ends.append(default_device.FrontEnd((*clang, as_argument(source)), to_ir, output))
+    return host_code.run_clang(space, front_ends)
+
+
+def run(space: Workspace, commands: list[Command]) -> list[ir.Module]:
+    """Return the module of each source for a back end, and note what the job asked of the compiler."""
+    ask = template_probes.from_clang(dict(zip(space.job.sources, commands, strict=True)))
+    with template_parameters.bound_by_name(space, ask):
+        _append_instances(space)
+        modules = compile_sources(space, commands)
+    for source, module in zip(space.job.sources, modules, strict=True):
+        _note_instances(space, module)
+        constants.read_from_ir(space, module)
+        space.result.hidden_variables += linkage.writable_variables(module)
+        if space.job.is_shard:
+            linkage.keep_only_kernels(module, set(space.result.instances.values()))
+        if not space.options.link:
+            linkage.expose_static_variables(module)
+        if source.endswith(common.CUDA_SUFFIX):
+            conversions.restore_plain_conversions(module)
+    return modules
+
+
+def _note_instances(space: Workspace, module: ir.Module) -> None:
+    for index, instance in enumerate(space.job.instances):
+        variable = module.variables.get(f"{common.INSTANCE}{index}")
+        if variable and variable.initializer:
+            for kernel in ir.values.globals_in(variable.initializer):
+                space.result.instances[instance.name] = kernel.name

@@ -1,0 +1,132 @@
+"""What clang needs to parse the host code beside the kernels, and the cures where it cannot."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from pathlib import Path
+
+from gpu_build_backend import ir
+from gpu_build_backend.engine.workspace import ToolError, Workspace
+from gpu_build_backend.frontends.cuda import common
+from gpu_build_backend.frontends.cuda.clang import default_device
+from gpu_build_backend.frontends.cuda.clang.default_device import FrontEnd
+from gpu_build_backend.model.errors import BuildError
+
+# Clang refuses these by default, where nvcc and g++ at most warn.
+_LENIENT = (
+    "-Wno-reserved-user-defined-literal",
+    "-Wno-non-pod-varargs",
+    "-Wno-invalid-constexpr",
+    "-Wno-missing-template-arg-list-after-template-kw",
+    "-Wno-unknown-warning-option",
+    "-Wno-vla-cxx-extension",
+    "-Wno-writable-strings",
+)
+_SYSTEM_FOLDERS = ("/usr/local/include", "/usr/include")
+_WITH_HOST_LIBRARY = "-DGPU_BUILD_HOST_LIBRARY"
+_LACKS_A_DECLARATION = re.compile(
+    r"undeclared identifier|unknown type name|no (member|template|type) named|incomplete type"
+    r"|initializer_list|__device__ function (from|'.*' in) __host__|'operator (new|delete)"
+)
+
+_MISSING_HEADER = re.compile(r"fatal error: '([^']+)' file not found")
+# The headers of NVIDIA's libraries for the host, by the folder of the package that has them.
+_NVIDIA_LIBRARIES = {
+    "cublas": r"cublas\w*\.h",
+    "cuda_nvrtc": r"nvrtc\.h",
+    "cudnn": r"cudnn\w*\.h",
+    "cufft": r"cufft\w*\.h",
+    "curand": r"curand\.h",
+    "cusolver": r"cusolver\w*\.h",
+    "cusparse": r"cusparse(_v2)?\.h",
+    "nccl": r"nccl\.h",
+    "npp": r"npp\w*\.h",
+    "nvjpeg": r"nvjpeg\.h",
+}
+_AMD_LIBRARY = re.compile(
+    r"hip/hiprtc\.h|((hip|roc)(blas|fft|solver|sparse)|rccl|miopen)[\w/-]*\.h"
+)
+_NVIDIA_DEVICE_HEADER = re.compile(
+    r"mma\.h|cuda/.*|cuda_(awbarrier\w*|fp4|fp6)\.h|curand_\w+\.h|(cub|thrust|cute|cutlass|nv)/.*"
+)
+# Our cufft.h has only the types of numbers.
+_NAME_OF_CUFFT = re.compile(r"(undeclared identifier|unknown type name) '(cufft|CUFFT_)")
+_RUNTIME_CALL = re.compile(r"error: .*(call to|__host__ function) '((cuda|cu|hip)[A-Z]\w+)'")
+_FROM_DEVICE = re.compile(r"__host__ function (from|'\w+' in) (__global__|__(host__ __)?device__)")
+
+
+def run_clang(space: Workspace, front_ends: list[FrontEnd]) -> list[ir.Module]:
+    """Compiles, and again with this machine's headers if one of those is missed, as GL/gl.h is."""
+    try:
+        return _run_with_what_is_unasked(space, _with_flags(front_ends, *_LENIENT))
+    except ToolError as error:
+        missing = _MISSING_HEADER.search(str(error))
+        if not missing or not _is_on_this_machine(missing[1]):
+            raise
+        folders = [f"-idirafter{folder}" for folder in _SYSTEM_FOLDERS]
+        return _run_with_what_is_unasked(space, _with_flags(front_ends, *_LENIENT, *folders))
+
+
+def _is_on_this_machine(header: str) -> bool:
+    if _NVIDIA_DEVICE_HEADER.fullmatch(header):
+        return False
+    return any(Path(folder, header).is_file() for folder in _SYSTEM_FOLDERS)
+
+
+def _run_with_what_is_unasked(space: Workspace, front_ends: list[FrontEnd]) -> list[ir.Module]:
+    """The standard headers that nvcc includes unasked come only if a name is missed.
+
+    They are slow to read, and they take names such as `div` and `index`, which NVRTC leaves free.
+    """
+    try:
+        return default_device.run_clang(space, front_ends)
+    except ToolError as without:
+        if _MISSING_HEADER.search(str(without)) or not _LACKS_A_DECLARATION.search(str(without)):
+            raise
+        try:
+            return default_device.run_clang(space, _with_flags(front_ends, _WITH_HOST_LIBRARY))
+        except ToolError as with_library:
+            raise min(with_library, without, key=_error_count) from None
+
+
+def _with_flags(front_ends: list[FrontEnd], *flags: str) -> list[FrontEnd]:
+    return [dataclasses.replace(each, clang=(*each.clang, *flags)) for each in front_ends]
+
+
+def _error_count(error: ToolError) -> int:
+    return str(error).count(" error: ")
+
+
+def explain(space: Workspace, error: ToolError, narrowing: str) -> BuildError:
+    """`narrowing` says how to build the source for other targets only."""
+    return common.explain(space, error, _hint(str(error), narrowing), narrowing)
+
+
+def _hint(log: str, narrowing: str) -> str:
+    if missing := _MISSING_HEADER.search(log):
+        return _hint_for_header(missing[1], narrowing)
+    if _NAME_OF_CUFFT.search(log):
+        return _hint_for_header("cufft.h", narrowing)
+    if (call := _RUNTIME_CALL.search(log)) and _FROM_DEVICE.search(log):
+        return f"On AMD and on the CPU, device code cannot call {call[2]}. {narrowing}"
+    return ""
+
+
+def _hint_for_header(header: str, narrowing: str) -> str:
+    if _NVIDIA_DEVICE_HEADER.fullmatch(header):
+        return narrowing
+    for folder, pattern in _NVIDIA_LIBRARIES.items():
+        if re.fullmatch(pattern, header):
+            package = f"nvidia-{folder.replace('_', '-')}-cu12"
+            return (
+                f"{header} is for host code, which is dropped. Put that code and the #include under "
+                f'#ifndef __CUDA_ARCH__. Or add "{package}" to build-system.requires, and '
+                f'{{ package = "nvidia.{folder}", path = "include" }} to include-dirs.'
+            )
+    if _AMD_LIBRARY.fullmatch(header):
+        return (
+            f"{header} is for host code, which is dropped. Put that code and the #include under "
+            "#ifndef __HIP_DEVICE_COMPILE__, or in a .cu source under #ifndef __CUDA_ARCH__."
+        )
+    return ""

@@ -1,0 +1,42 @@
+"""The flags with which the pinned clang finds the standard headers that come with it."""
+
+from __future__ import annotations
+
+from gpu_build_backend.backends import host
+from gpu_build_backend.engine.workspace import Workspace
+
+_MACROS = (
+    "_LIBCPP_HAS_MUSL_LIBC=1",
+    "_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE",
+    "_LIBCPP_ASSERTION_SEMANTIC_DEFAULT=_LIBCPP_ASSERTION_SEMANTIC_IGNORE",
+    "_LIBCPP_ABI_VERSION=1",
+    "_LIBCPP_ABI_NAMESPACE=__1",
+    "_LIBCPP_HAS_THREADS=1",
+    "_LIBCPP_HAS_FILESYSTEM=1",
+    "_LIBCPP_HAS_TERMINAL=1",
+    "_LIBCPP_HAS_UNICODE=1",
+    "_LIBCPP_HAS_MONOTONIC_CLOCK=1",
+    "_LIBCPP_HAS_LOCALIZATION=1",
+    "_LIBCPP_HAS_WIDE_CHARACTERS=1",
+    "_LIBCPP_HAS_RANDOM_DEVICE=1",
+    "_LIBCPP_PSTL_BACKEND_SERIAL",
+)
+_FOLDERS = (
+    "libcxx/include",
+    "libcxxabi/include",
+    "include",
+    "libc/include/x86_64-linux-musl",
+    "libc/include/generic-musl",
+    "libc/include/x86-linux-any",
+    "libc/include/any-linux-any",
+)
+
+
+def flags(space: Workspace) -> list[str]:
+    library = space.link("zig", host.ZIG.locate() / "lib")
+    return [
+        "-nostdinc",
+        "--target=x86_64-linux-musl",
+        *(f"-D{macro}" for macro in _MACROS),
+        *(f"-isystem{library}/{folder}" for folder in _FOLDERS),
+    ]

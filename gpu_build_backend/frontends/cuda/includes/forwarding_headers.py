@@ -1,0 +1,145 @@
+"""Headers that only forward to others, made from tables instead of kept as tiny files."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from gpu_build_backend.frontends.cuda.includes import library_headers
+
+# The preludes already declare what these hold.
+C_HEADERS = ("assert", "float", "inttypes", "limits", "math", "stddef", "stdint", "stdio", "stdlib")
+_COVERED = [f"{name}.h" for name in (*C_HEADERS, "string", "stdbool", "sys/types")]
+_COVERED += [f"c{name}" for name in (*C_HEADERS, "string")]
+_RUNTIME = (
+    "builtin_types.h cuda.h cuda_runtime.h cuda_runtime_api.h device_atomic_functions.h "
+    "device_functions.h device_launch_parameters.h driver_types.h math_functions.h "
+    "vector_functions.h vector_types.h"
+).split()
+# Whatever these declare is the same for every NVIDIA target.
+SAME_FOR_ALL_TARGETS = frozenset([*_COVERED, *_RUNTIME, "math_constants.h"])
+
+# Each header of ours in include/cuda, with the names by which sources ask for it.
+CUDA_HEADERS = {
+    "fp16.h": ("cuda_fp16.h",),
+    "bf16.h": ("cuda_bf16.h",),
+    "fp8.h": ("cuda_fp8.h",),
+    "complex.h": ("cuComplex.h",),
+    "async_copies.h": (
+        "cuda/pipeline",
+        "cuda_pipeline.h",
+        "cuda_pipeline_primitives.h",
+        "cooperative_groups/memcpy_async.h",
+    ),
+    "constants.h": ("math_constants.h",),
+    "group_algorithms.h": (
+        "cooperative_groups.h",
+        "cooperative_groups/reduce.h",
+        "cooperative_groups/scan.h",
+    ),
+}
+
+# Further names under which CUDA has what our prelude declares.
+_MORE_OF_THE_RUNTIME = (
+    "channel_descriptor.h common_functions.h cuda_device_runtime_api.h cuda_profiler_api.h "
+    "cuda_surface_types.h cuda_texture_types.h device_double_functions.h device_types.h "
+    "driver_functions.h host_config.h host_defines.h crt/host_defines.h library_types.h "
+    "sm_20_atomic_functions.h sm_20_intrinsics.h sm_30_intrinsics.h sm_32_atomic_functions.h "
+    "sm_32_intrinsics.h sm_35_atomic_functions.h sm_35_intrinsics.h sm_60_atomic_functions.h "
+    "sm_61_intrinsics.h surface_functions.h surface_types.h texture_fetch_functions.h texture_types.h"
+).split()
+_THRUST_FOR_KERNELS = "device_ptr distance functional memory pair swap tuple".split()
+_THRUST_FOR_THE_HOST = (
+    "adjacent_difference binary_search copy count device_free device_malloc device_vector equal "
+    "execution_policy extrema fill find for_each gather generate host_vector inner_product logical "
+    "merge mismatch partition random reduce remove replace reverse scan scatter sequence "
+    "set_operations shuffle sort system/cuda/execution_policy tabulate transform transform_reduce "
+    "transform_scan uninitialized_fill unique iterator/constant_iterator iterator/counting_iterator "
+    "iterator/discard_iterator iterator/permutation_iterator iterator/reverse_iterator "
+    "iterator/transform_iterator iterator/zip_iterator device_delete device_new system_error "
+    "system/cuda/error system/system_error universal_vector"
+).split()
+# More headers of ours, with the names by which sources ask for each. No name in them is also HIP's.
+_FURTHER_HEADERS = {
+    "host/thrust/values.h": tuple(f"thrust/{name}.h" for name in _THRUST_FOR_KERNELS),
+    "host/thrust/api.h": tuple(f"thrust/{name}.h" for name in _THRUST_FOR_THE_HOST),
+    "cuda/driver.h": ("cuda.h", "cudaProfiler.h"),
+    "cuda/interop/gl.h": ("cuda_gl_interop.h", "cudaGL.h"),
+    "cuda/interop/egl.h": ("cuda_egl_interop.h", "cudaEGL.h"),
+    "cuda/interop/vdpau.h": ("cuda_vdpau_interop.h", "cudaVDPAU.h"),
+    "host/nvtx.h": tuple(
+        f"{folder}nvToolsExt{part}.h"
+        for folder in ("", "nvtx3/")
+        for part in ("", "Cuda", "CudaRt")
+    ),
+}
+_SYSTEM_HEADERS = {"host/omp.h": ("omp.h",), "host/execinfo.h": ("execinfo.h",)}
+# What sources expect of libstdc++'s <bits/stdc++.h>.
+_WHOLE_LIBRARY = (
+    "algorithm array atomic bitset cassert cctype cerrno cfloat chrono cinttypes climits cmath "
+    "complex condition_variable cstdarg cstdint cstdio cstdlib cstring ctime deque filesystem "
+    "forward_list fstream functional future iomanip iostream iterator limits list map memory mutex "
+    "numeric optional queue random regex set sstream stack stdexcept string string_view thread tuple "
+    "typeinfo unordered_map unordered_set utility valarray variant vector"
+).split()
+
+_HIP_HEADERS = [
+    f"hip/{name}.h"
+    for name in (
+        "hip_runtime hip_runtime_api hip_fp16 hip_common hip_complex hip_bfloat16 hip_vector_types "
+        "hip_math_constants math_functions device_functions hip_cooperative_groups hip_ext "
+        "hip_gl_interop hip_version hip_profile hip_texture_types channel_descriptor driver_types "
+        "library_types surface_types texture_types"
+    ).split()
+]
+# All that CuPy's complex numbers take from Thrust.
+_THRUST_NAMESPACE = "thrust/detail/config/namespace.h"
+# cuFFT is a host library, whose header kernels include only for these types.
+_CUFFT = (
+    "#include <cuComplex.h>\ntypedef float cufftReal;\ntypedef double cufftDoubleReal;\n"
+    "typedef cuComplex cufftComplex;\ntypedef cuDoubleComplex cufftDoubleComplex;\n"
+)
+
+
+def _forwards(headers: Mapping[str, tuple[str, ...]]) -> dict[str, str]:
+    return {name: f"#include <{ours}>\n" for ours, names in headers.items() for name in names}
+
+
+def _system_headers() -> dict[str, str]:
+    """Those that a machine with g++ has, and the libraries that come with clang lack."""
+    whole = "".join(f"#include <{name}>\n" for name in _WHOLE_LIBRARY)
+    return _forwards(_SYSTEM_HEADERS) | {"bits/stdc++.h": whole}
+
+
+def for_clang() -> dict[str, bytes]:
+    """CUDA's headers on AMD and on the CPU."""
+    files = dict.fromkeys((*_RUNTIME, *_MORE_OF_THE_RUNTIME), "")
+    files |= _forwards(_FURTHER_HEADERS) | _system_headers()
+    for ours, names in CUDA_HEADERS.items():
+        files |= dict.fromkeys(names, f"#include <cuda/{ours}>\n")
+    files["cufft.h"] = _CUFFT
+    files |= library_headers.forwards()
+    files[_THRUST_NAMESPACE] = (
+        "#define THRUST_NAMESPACE_BEGIN namespace thrust {\n#define THRUST_NAMESPACE_END }\n"
+    )
+    return {name: text.encode() for name, text in files.items()}
+
+
+def for_cuda_on_amd() -> dict[str, bytes]:
+    """There a .cu source may include HIP's headers too."""
+    any_of_hip = b"#include <amd/hip_in_cuda.h>\n"
+    files = for_clang() | dict.fromkeys(_HIP_HEADERS, any_of_hip)
+    files["hip/hip_cooperative_groups.h"] = any_of_hip + files["cooperative_groups.h"]
+    files["hip/hip_bf16.h"] = any_of_hip + files["cuda_bf16.h"]
+    return files
+
+
+def for_hip() -> dict[str, bytes]:
+    """AMD's header, which a .hip source has already, holds all but bfloat16."""
+    ours = for_clang()
+    files = {
+        name: ours[name] for name in (*_system_headers(), "math_constants.h", _THRUST_NAMESPACE)
+    }
+    files |= dict.fromkeys(_RUNTIME, b"")
+    files |= dict.fromkeys(_HIP_HEADERS, b"#include <amd/hip_runtime.h>\n")
+    files |= dict.fromkeys(("hip/hip_bf16.h", "cuda_bf16.h"), b"#include <amd/hip_bf16.h>\n")
+    return files

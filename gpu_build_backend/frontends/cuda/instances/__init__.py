@@ -1,0 +1,1 @@
+"""Asks a compiler for what pyproject.toml declares: instances of templates, variants and constants."""

@@ -1,0 +1,1 @@
+"""Compiles CUDA C++ to PTX, with NVRTC or with nvcc."""

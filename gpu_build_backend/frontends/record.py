@@ -1,0 +1,119 @@
+"""What the rest of the backend knows of a language."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from gpu_build_backend.backends.record import Targets
+from gpu_build_backend.engine.job import Constant, Instance
+from gpu_build_backend.engine.packages import Package
+from gpu_build_backend.engine.tool import Tool
+from gpu_build_backend.frontends.files import Dependencies, ProjectFiles
+from gpu_build_backend.model.options import Options
+
+Keys = Mapping[str, Any]  # settings from pyproject.toml, by the names of config/model.py
+
+
+@dataclass
+class Requests:
+    """What compilers are asked for, beyond the kernels that the sources have."""
+
+    instances: list[Instance] = field(default_factory=list)
+    constants: list[Constant] = field(default_factory=list)
+
+    def add(self, other: Requests) -> None:
+        self.instances += other.instances
+        self.constants += other.constants
+
+    def of(self, sources: Collection[str]) -> Requests:
+        return Requests(
+            [each for each in self.instances if each.source in sources],
+            [each for each in self.constants if each.source in sources],
+        )
+
+
+@dataclass(frozen=True)
+class Unit:
+    """Sources that become one image for each target. The targets are all of one vendor."""
+
+    sources: tuple[str, ...]
+    targets: Targets
+    dependencies: Dependencies
+    options: Options
+    requests: Requests = field(default_factory=Requests)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The part of a unit that one job does."""
+
+    tool: Tool
+    targets: Targets
+    describe: bool = True  # false where another batch of the unit gives the same signatures
+    options: Options | None = None  # where the route has translated the unit's for its tool
+    fallback: Batch | None = None  # engine/tool.py explains these two
+    reason: str = ""
+
+
+JobPlanner = Callable[[Unit], Iterable[Batch]]
+
+
+@dataclass(frozen=True)
+class FileType:
+    suffix: str
+    only_for: tuple[str, ...] = ()  # names of vendors, where it cannot serve them all
+    # For a file that has its target in itself. It takes no route, whatever the module's targets.
+    own_tool: Tool | None = None
+    must_be_named: bool = False  # most such files hold no kernels, so `folder/*` passes over them
+
+
+def all_at_once(tool: Tool) -> JobPlanner:
+    """The route on which one job serves all of the vendor's targets."""
+    return lambda unit: [Batch(tool, unit.targets)]
+
+
+def _same_options(files: ProjectFiles, options: Options) -> Options:
+    return options
+
+
+def _same_for_all_targets(options: Options, declared: Targets, built: Targets) -> Options:
+    return options
+
+
+def _nothing_to_prepare(
+    module: str, options: Options, source_dependencies: dict[str, Dependencies]
+) -> Requests:
+    return Requests()
+
+
+def _nothing_implied(project: Keys, modules: Sequence[Keys]) -> Keys:
+    return {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Language:
+    name: str
+    file_types: tuple[FileType, ...]
+    header_suffixes: tuple[str, ...] = ()  # of files that are no sources, and serve them
+
+    # Adds the settings that come from files and from the environment, for every module.
+    configure: Callable[[ProjectFiles, Options], Options] = _same_options
+    variables: tuple[str, ...] = ()  # those of the environment that `configure` reads
+    # Adds those that follow from the targets in pyproject.toml, and from those of this build.
+    for_targets: Callable[[Options, Targets, Targets], Options] = _same_for_all_targets
+    # A source with every file that its compiler may read. It runs no compiler.
+    dependencies: Callable[[ProjectFiles, str, Options], Dependencies]
+    # Sees its sources of one module together, even if there are none, and may add to their text.
+    prepare: Callable[[str, Options, dict[str, Dependencies]], Requests] = _nothing_to_prepare
+    links: bool = False  # whether link = true joins its sources
+    planners: Mapping[str, JobPlanner]  # by the vendor's name
+
+    no_kernel_hint: str  # for a module whose sources have none
+    # The project's keys that follow from those of the modules. It refuses a contradiction.
+    implied_keys: Callable[[Keys, Sequence[Keys]], Keys] = _nothing_implied
+    # Its own compilers, beside the vendors'.
+    packages: tuple[Package, ...] = ()
+    installed: Mapping[str, Callable[[], Path]] = field(default_factory=dict)  # by title

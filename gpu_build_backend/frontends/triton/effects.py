@@ -1,0 +1,267 @@
+"""Finds the top-level statements that may change what a kernel reads.
+
+A statement counts as running every function and class that it names, and those that they name. It
+is needless only if none of that code rebinds a needed name, or may change a watched value.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gpu_build_backend.frontends.triton import libraries, statements, uses
+from gpu_build_backend.frontends.triton.modules import (
+    EVERY_NAME,
+    LIBRARY,
+    Module,
+    Project,
+    Variable,
+)
+from gpu_build_backend.frontends.triton.mutability import Kind, Kinds
+
+_OWN_NAMESPACE = ("globals", "vars", "locals")
+_RUN_TEXT = ("exec", "eval")
+_IMPORTERS = ("importlib.import_module", "__import__")
+_REFLECTIVE = (*_OWN_NAMESPACE, *_RUN_TEXT, "modules", "import_module", "__import__")
+
+
+class Code(NamedTuple):
+    """A top-level statement as an import runs it, or with the bodies of its functions too."""
+
+    module: Module
+    unit: ast.AST
+    is_called: bool
+
+
+class Change(NamedTuple):
+    statement: Code
+    variable: Variable
+
+
+class _Mention(NamedTuple):
+    code: Code
+    node: ast.expr  # the expression whose value is the variable's
+
+
+class Effects:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._kinds = Kinds(project)
+        self._uses = uses.Uses(project, self._kinds, self._watch)
+        self.scanned: dict[str, Module] = {}  # all that the import of a source may run
+        self._seen: set[Code] = set()
+        self._mentions: dict[Variable, list[_Mention]] = defaultdict(list)
+        self._rebinders: dict[Variable, set[Code]] = defaultdict(set)
+        self._library_writers: dict[statements.Dotted, set[Code]] = defaultdict(set)
+        self._callers: dict[Code, set[Code]] = defaultdict(set)
+        self.imported_by_text: dict[str, str] = {}  # the place of an import_module(), by stem
+        self.importers: dict[str, set[Code]] = defaultdict(set)  # by the stem that they import
+        self._watched: dict[Variable, Kind] = {}
+        self._waiting: list[Variable] = []
+
+    def scan(self, stem: str) -> None:
+        """Read all code that may run when this module is imported."""
+        waiting = [*self._top_level(*self._project.packages_around(stem), stem)]
+        while waiting:
+            code = waiting.pop()
+            if code not in self._seen:
+                self._seen.add(code)
+                waiting += self._read(code)
+
+    def changers(self, needed: set[Variable], kept: set[Variable]) -> set[Change]:
+        """Return what may rebind a needed variable, or change the value of one in either set."""
+        kinds = {each: self._kinds.of(each) for each in needed | kept}
+        namespaces = {Variable(each.stem, EVERY_NAME) for each in needed}
+        kinds |= dict.fromkeys(namespaces, Kind.DATA)
+        writes = []
+        for variable in [each for each in kinds if self._kinds.starts_flat(each)]:
+            own = self._writes({variable: Kind.FLAT})
+            if all(self._keeps_flat(*each) for each in own):
+                writes += own
+                del kinds[variable]
+        writes += self._writes(kinds)
+        found = {variable: set(self._rebinders[variable]) for variable in needed | namespaces}
+        for variable, mention in writes:
+            found.setdefault(variable, set()).add(mention.code)
+        return {Change(code, each) for each in found for code in self.running(found[each])}
+
+    def _writes(self, kinds: dict[Variable, Kind]) -> list[tuple[Variable, _Mention]]:
+        """Return the mentions that may change these values, through their aliases too."""
+        self._watched = dict(kinds)
+        self._waiting = list(kinds)
+        found = []
+        while self._waiting:
+            variable = self._waiting.pop()
+            for mention in self._mentions[variable]:
+                if self._uses.may_change(
+                    mention.code.module, mention.node, self._watched[variable]
+                ):
+                    found.append((variable, mention))
+        return found
+
+    def _keeps_flat(self, variable: Variable, write: _Mention) -> bool:
+        if self._watched[variable] < Kind.FLAT or not self.running({write.code}):
+            return True
+        is_flat = self._watched[variable] == Kind.FLAT
+        return is_flat and self._kinds.stays_flat(write.code.module, write.node)
+
+    def library_changers(self, read: set[statements.Dotted]) -> set[Change]:
+        """Return what may change these parts of the libraries' state."""
+        return {
+            Change(code, Variable(LIBRARY, written[0]))
+            for written, writers in self._library_writers.items()
+            if any(libraries.overlap(written, each) for each in read | libraries.ALWAYS_READ)
+            for code in self.running(writers)
+        }
+
+    def running(self, codes: set[Code]) -> set[Code]:
+        """Return the top-level statements that may run any of this code."""
+        found = set(codes)
+        waiting = list(codes)
+        while waiting:
+            callers = self._callers[waiting.pop()] - found
+            found |= callers
+            waiting += callers
+        return {each for each in found if not each.is_called}
+
+    def _watch(self, variable: Variable, kind: Kind) -> None:
+        if kind > self._watched.get(variable, -1):
+            self._watched[variable] = kind
+            self._waiting.append(variable)
+
+    def _top_level(self, *stems: str) -> Iterator[Code]:
+        for stem in stems:
+            if stem not in self.scanned:
+                module = self.scanned[stem] = self._project.module(stem)
+                yield from (Code(module, unit, is_called=False) for unit in module.units)
+
+    def _read(self, code: Code) -> Iterator[Code]:
+        """Note what the code mentions, and yield the code that it may run."""
+        module = code.module
+        for node in self._nodes(code, code.unit):
+            if isinstance(node, statements.Import):
+                for stem in self._project.run_by(module, node):
+                    self.importers[stem].add(code)
+                    yield from self._top_level(stem)
+            elif isinstance(node, ast.Name) and not module.scope_of(node):
+                for variable in self._note_name(code, node):
+                    for called in self._definitions(variable):
+                        if code.is_called or not self._only_names_a_definition(code):
+                            self._callers[called].add(code)
+                        yield called
+
+    def _nodes(self, code: Code, node: ast.AST) -> Iterator[ast.AST]:
+        """Walk the code, without the bodies of functions that it only defines."""
+        yield node
+        is_defined_only = not code.is_called and self._is_defined_only(code.module, node)
+        skips_body = statements.is_jit(node) or is_defined_only
+        for child in ast.iter_child_nodes(node):
+            if not (skips_body and isinstance(child, ast.stmt)):
+                yield from self._nodes(code, child)
+
+    def _is_defined_only(self, module: Module, node: ast.AST) -> bool:
+        if not isinstance(node, statements.Function) or self._kinds.has_own_decorator(module, node):
+            return False
+        owner = module.parents[node]
+        if not isinstance(owner, ast.ClassDef):
+            return True
+        # A base class, a metaclass or a decorator of the project's may call a method at once.
+        bases = [*owner.bases, *(each.value for each in owner.keywords)]
+        has_own_base = not all(self._project.library_name(module, each) for each in bases)
+        return not has_own_base and not self._kinds.has_own_decorator(module, owner)
+
+    def _only_names_a_definition(self, code: Code) -> bool:
+        """Return whether it is such as `apply = Function.apply`, which calls nothing."""
+        match code.unit:
+            case ast.Assign([ast.Name()], value) if path := statements.dotted(value):
+                variables = [
+                    each.variable for each in self._project.resolve(code.module.stem, path)
+                ]
+                binders = [
+                    each for variable in variables for each in self._project.binders(variable)
+                ]
+                return all(isinstance(each, statements.Definition) for each in binders)
+        return False
+
+    def _definitions(self, variable: Variable) -> Iterator[Code]:
+        """Yield the code that may run when the variable's value is called."""
+        if variable.stem != LIBRARY:
+            module = self._project.module(variable.stem)
+            is_whole = variable.name == EVERY_NAME
+            for unit in module.units if is_whole else self._project.binders(variable):
+                if not isinstance(unit, statements.Import):
+                    yield Code(module, unit, is_called=True)
+
+    def _note_name(self, code: Code, name: ast.Name) -> Iterator[Variable]:
+        """Note a global's use or assignment, and yield the variables whose values it uses."""
+        module = code.module
+        chain: list[ast.Name | ast.Attribute] = [name]
+        while isinstance(parent := module.parents[chain[-1]], ast.Attribute):
+            chain.append(parent)
+        path = statements.dotted(chain[-1])
+        if not isinstance(chain[-1].ctx, ast.Load):
+            self._note_assignment(code, path)
+        if not uses.is_read(module, name):
+            return
+        if path[-1] in _REFLECTIVE:
+            self._note_reflection(code, chain[-1])
+        for variable, attributes in self._project.resolve(module.stem, path):
+            node = chain[max(len(chain) - len(attributes) - 1, 0)]
+            if variable.stem == LIBRARY:
+                whole = (variable.name, *attributes)
+                if libraries.is_written(module, chain[-1], whole):
+                    self._library_writers[libraries.state(module, chain[-1], whole)].add(code)
+            elif uses.is_read(module, node):
+                self._mentions[variable].append(_Mention(code, node))
+                yield variable
+
+    def _note_assignment(self, code: Code, path: statements.Dotted) -> None:
+        """A name's own top-level assignments are left to the excerpt, which keeps them all."""
+        stem = code.module.stem
+        if len(path) == 1 and path[0] in code.module.rebound:
+            self._rebinders[Variable(stem, path[0])].add(code)
+        for owner, attributes in self._project.resolve(stem, path[:-1]) if path[1:] else ():
+            if owner.name == EVERY_NAME and not attributes:
+                self._rebinders[Variable(owner.stem, path[-1])].add(code)
+
+    def _note_reflection(self, code: Code, node: ast.expr) -> None:
+        """Note the ways to a module's variables that do not spell their names."""
+        module = code.module
+        if namespace := own_namespace(self._project, module, node):
+            variable = Variable(module.stem, EVERY_NAME)
+            self._mentions[variable].append(_Mention(code, namespace))
+            return
+        name = self._project.library_name(module, node)
+        match module.parents[node]:
+            case ast.Call(_, [ast.Constant(str(imported)), *_]) if name in _IMPORTERS:
+                bare = imported.lstrip(".")
+                if stem := self._project.locate(module.file, bare, len(imported) - len(bare), ()):
+                    self.importers[stem].add(code)
+                    self.imported_by_text[stem] = f"{module.file}:{node.lineno}"
+                    self.scan(stem)
+            case ast.Call() if name == "exec" or (name == "eval" and not code.is_called):
+                self._rebinders[Variable(module.stem, EVERY_NAME)].add(code)
+
+
+def own_namespace(project: Project, module: Module, node: ast.expr) -> ast.expr | None:
+    """Return the `globals()` or `sys.modules[__name__]` that starts with this name, if one does."""
+    match module.parents[node]:
+        case ast.Call(function, []) as call if function is node:
+            name = project.library_name(module, node)
+            is_top_level = not any(
+                isinstance(each, statements.Function) for each in module.around(node)
+            )
+            return call if name == "globals" or (name in _OWN_NAMESPACE and is_top_level) else None
+        case ast.Subscript(_, ast.Name("__name__")) as item:
+            return item if project.library_name(module, node) == "sys.modules" else None
+    return None
+
+
+def reads_by_text(project: Project, module: Module, node: ast.expr) -> bool:
+    """Return whether a dotted name gives a way to read its module's variables without their names."""
+    if statements.dotted(node)[-1] not in _REFLECTIVE:
+        return False
+    has_namespace = own_namespace(project, module, node) is not None
+    return has_namespace or project.library_name(module, node) in _RUN_TEXT

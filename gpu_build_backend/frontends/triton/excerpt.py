@@ -1,0 +1,195 @@
+"""Finds the statements that a kernel needs, in its own file and in the project's other files.
+
+They are those that bind what it reads, and those that may change it. Only they are ever run. So a
+file's host code needs none of its libraries, and planning knows every file without running any.
+"""
+
+from __future__ import annotations
+
+import ast
+import copy
+from collections.abc import Callable, Iterable, Iterator
+
+from gpu_build_backend.frontends.triton import effects, libraries, modules, statements
+from gpu_build_backend.frontends.triton.effects import Code, Effects
+from gpu_build_backend.frontends.triton.modules import LIBRARY, Module, Project, Variable
+from gpu_build_backend.frontends.triton.statements import Dotted, Import
+from gpu_build_backend.model.errors import BuildError
+
+LOAD = "__gpu_build_load__"  # the loader's function that runs the module with a stem
+
+
+class Excerpt:
+    def __init__(self, exists: Callable[[str], bool], read: Callable[[str], bytes]) -> None:
+        self.project = Project(exists, read)
+        self.modules: dict[str, Module] = {}  # those that are run, by stem
+        self.for_effect: set[str] = set()  # those of them that run though they give no name
+        self._packages: set[str] = set()  # around the sources
+        self._effects = Effects(self.project)
+        self._asked: set[tuple[str, Dotted]] = set()
+        self._needed: set[Variable] = set()
+        self._library_state: set[Dotted] = set()  # the parts that kept statements read
+        self._imported: set[str] = set()  # modules that run for the names that they give
+        self._kept: dict[ast.AST, Module] = {}
+        self._ordering: set[ast.AST] = set()  # imports that are kept for the modules that they run
+
+    def add_kernel(self, source: str, name: str) -> str:
+        """Keep all that the kernel needs, and return the source's stem."""
+        stem = modules.stem_of(source)
+        self._effects.scan(stem)
+        self._packages.update(self.project.packages_around(stem))
+        self._imported |= {stem, *self._packages}
+        self._need(stem, (name,))
+        count = 0
+        while count != len(self._kept):
+            count = len(self._kept)
+            self._keep_changers()
+        return stem
+
+    def pruned(self, stem: str) -> ast.Module:
+        """Return a module with only the statements that are kept."""
+        body = self._pruned(stem, self.modules[stem].tree.body)
+        return ast.fix_missing_locations(ast.Module(list(body), type_ignores=[]))
+
+    def _pruned(self, stem: str, body: list[ast.stmt]) -> Iterator[ast.stmt]:
+        for statement in body:
+            if isinstance(statement, ast.If):
+                if statement.test in self._kept:
+                    branch = copy.copy(statement)
+                    branch.body = list(self._pruned(stem, statement.body)) or [ast.Pass()]
+                    branch.orelse = list(self._pruned(stem, statement.orelse))
+                    yield branch
+            elif isinstance(statement, ast.ImportFrom) and statement.module == "__future__":
+                yield statement
+            elif statement in self._kept and isinstance(statement, Import):
+                yield from self._pruned_import(stem, statement)
+            elif statement in self._kept:
+                yield statement
+
+    def _pruned_import(self, stem: str, statement: Import) -> Iterator[ast.stmt]:
+        if statement in self._ordering:
+            for each in self.project.run_by(self.modules[stem], statement):
+                if each in self.modules:
+                    load = ast.Call(ast.Name(LOAD, ast.Load()), [ast.Constant(each)], [])
+                    yield ast.copy_location(ast.Expr(load), statement)
+        fewer = copy.copy(statement)
+        fewer.names = [each for each in statement.names if self._is_wanted(stem, each)]
+        if fewer.names:
+            yield fewer
+
+    def _is_wanted(self, stem: str, alias: ast.alias) -> bool:
+        if alias.name == "*":
+            return any(each.stem == stem for each in self._needed)
+        return Variable(stem, statements.alias_name(alias)) in self._needed
+
+    def _keep_changers(self) -> None:
+        bound = {
+            Variable(module.stem, name)
+            for unit, module in self._kept.items()
+            for name in statements.assigned(unit)
+        }
+        changes = self._effects.changers(self._needed, bound)
+        changes |= self._effects.library_changers(self._library_state)
+        imported = set(self._imported)
+        self._keep_all(each.statement for each in changes)
+        # Such a module may be imported for this effect alone, and the order of imports matters.
+        meddling = {code.module.stem for code, each in changes if code.module.stem != each.stem}
+        if meddling:
+            self._keep_imports_of(meddling, imported)
+
+    def _keep_imports_of(self, stems: set[str], imported: set[str]) -> None:
+        """Keep each way from the `imported` modules to these, and the plain imports of all that run."""
+        found = {code for stem in self.modules for code in self._effects.importers[stem]}
+        found = {code for code in found if isinstance(code.unit, Import)}
+        waiting = sorted(stems - imported)
+        for stem in waiting:
+            if place := self._effects.imported_by_text.get(stem):
+                raise BuildError(
+                    f"{place}: {self.project.file(stem)} may change what a kernel reads, and the "
+                    "build cannot follow an import by text. Use an import statement."
+                )
+            importers = self._effects.running(self._effects.importers[stem])
+            waiting += sorted({code.module.stem for code in importers} - imported - set(waiting))
+            found |= importers
+        self.for_effect.update(waiting, stems & self._packages)
+        self._ordering |= {code.unit for code in found}
+        self._keep_all(found)
+
+    def _keep_all(self, codes: Iterable[Code]) -> None:
+        for code in sorted(codes, key=_place):
+            self._keep(code.module, code.unit)
+
+    def _need(self, stem: str, path: Dotted) -> None:
+        """Keep what binds the start of a dotted name in a module."""
+        if (stem, path) in self._asked:
+            return
+        self._asked.add((stem, path))
+        module = self.modules[stem] = self.project.module(stem)
+        self._effects.scan(stem)
+        if not path:
+            return
+        is_submodule = self.project.has_submodule(module, path)
+        if path[0] in module.binders or not is_submodule:
+            self._needed.add(Variable(stem, path[0]))
+        for unit in [*module.binders.get(path[0], ()), *module.binders.get("*", ())]:
+            self._keep(module, unit)
+            for node in statements.imports_in(unit):
+                self._follow(module, node, path)
+        if is_submodule:
+            self._need(modules.inside(stem, path[0]), path[1:])
+
+    def _need_every_name(self, module: Module) -> None:
+        for name in list(module.binders):
+            self._need(module.stem, (name,))
+
+    def _keep(self, module: Module, unit: ast.AST) -> None:
+        if unit in self._kept:
+            return
+        self._kept[unit] = module
+        self._need(module.stem, ())
+        for test in module.units[unit]:
+            self._keep(module, test)
+        if isinstance(unit, Import):
+            return
+        for path in sorted(statements.read(unit)):
+            self._need(module.stem, path)
+            for variable, _ in sorted(self.project.resolve(module.stem, path)):
+                if variable.name == modules.EVERY_NAME:  # a module is used as a value
+                    self._need_every_name(self.project.module(variable.stem))
+        for node in statements.dotted_names(unit):
+            self._note_library_state(module, node)
+            if effects.reads_by_text(self.project, module, node):
+                self._need_every_name(module)
+        # An import inside a function or a `try` runs whole.
+        for inner in statements.imports_in(unit):
+            paths = {statements.dotted(each) for each in ast.walk(unit)} - {()}
+            for path in sorted(paths | {(statements.alias_name(each),) for each in inner.names}):
+                self._follow(module, inner, path)
+
+    def _note_library_state(self, module: Module, node: ast.expr) -> None:
+        for variable, attributes in self.project.resolve(module.stem, statements.dotted(node)):
+            if variable.stem == LIBRARY:
+                self._library_state.add(libraries.state(module, node, (variable.name, *attributes)))
+
+    def _follow(self, module: Module, node: Import, path: Dotted) -> None:
+        """Ask the imported module for `path`, if this import may give its first name."""
+        for alias in node.names:
+            is_source = statements.alias_name(alias) in (path[0], "*")
+            stem = self.project.source_of(module, node, alias) if is_source else None
+            if not stem:
+                continue
+            self._imported.add(stem)
+            if alias.name == "*":
+                self._need(stem, ("__all__",))
+                self._need(stem, path)
+            elif isinstance(node, ast.ImportFrom):
+                self._need(stem, (alias.name, *path[1:]))
+            else:
+                self._need(stem, path[1:] if alias.asname else ())
+                _, *inner = alias.name.split(".")
+                top = modules.top_of(stem, alias.name)
+                self._need(top, tuple(inner) if alias.asname else path[1:])
+
+
+def _place(code: Code) -> tuple[str, int]:
+    return code.module.stem, list(code.module.units).index(code.unit)

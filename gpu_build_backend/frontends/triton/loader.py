@@ -1,0 +1,108 @@
+"""Runs an excerpt of a job's files, to get Triton's objects for a kernel."""
+
+from __future__ import annotations
+
+import builtins
+import contextlib
+import linecache
+import posixpath
+import sys
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+from gpu_build_backend.frontends.triton import excerpt, mock_modules, modules
+from gpu_build_backend.model.errors import BuildError
+
+_PREFIX = "gpu_build_source_"  # of its modules' names, which end up in the names of symbols
+_HINT = (
+    "The build runs the statements that the kernel needs, and those that may change what it reads, "
+    "with only Triton, the standard library and the project's files. Write that value out, or make "
+    "it a constexpr parameter. Put host code that runs on import under "
+    '`if __name__ == "__main__":`, or in a function.'
+)
+
+
+class _Loader:
+    def __init__(self, files: Mapping[str, bytes], target: Any) -> None:
+        self.excerpt = excerpt.Excerpt(files.__contains__, files.__getitem__)
+        self._torch = mock_modules.torch(target)
+        self._builtins = vars(builtins) | {"__import__": self._import, excerpt.LOAD: self.load}
+
+    def load(self, stem: str) -> ModuleType:
+        """Run a module once, after the packages around it."""
+        for package in self.excerpt.project.packages_around(stem):
+            if package in self.excerpt.modules:
+                self.load(package)
+        name = f"{_PREFIX}{list(self.excerpt.modules).index(stem)}"
+        if name not in sys.modules:
+            found = self.excerpt.modules[stem]
+            linecache.getlines(found.file)  # a job asks for a withheld file by reading it from disk
+            module = sys.modules[name] = ModuleType(name)
+            scope = vars(module)
+            scope["__file__"] = found.file
+            scope["__builtins__"] = self._builtins
+            scope["__getattr__"] = partial(self._submodule, stem)
+            exec(compile(self.excerpt.pruned(stem), found.file, "exec", dont_inherit=True), scope)
+            if "__all__" in scope:
+                scope["__all__"] = [each for each in scope["__all__"] if hasattr(module, each)]
+        return sys.modules[name]
+
+    def _submodule(self, stem: str, name: str) -> ModuleType:
+        inner = posixpath.normpath(posixpath.join(stem, name))
+        if inner not in self.excerpt.modules:
+            raise AttributeError(f"{stem} has no {name!r}")
+        return self.load(inner)
+
+    def _import(
+        self,
+        name: str,
+        scope: Any = None,
+        local: Any = None,
+        members: Sequence[str] | None = (),
+        level: int = 0,
+    ) -> object:
+        project = self.excerpt.project
+        stem = project.locate(scope["__file__"], name, level, members or ()) if scope else None
+        if stem in self.excerpt.modules:
+            module = self.load(stem)
+            return module if members else self.load(modules.top_of(stem, name))
+        top, *inner = name.split(".")
+        if top == "torch" and not level:
+            found = self._torch
+            for each in inner if members else ():
+                found = getattr(found, each)
+            return found
+        # Whatever else is installed is in no cache key, and would differ between machines.
+        if level or top not in modules.INSTALLED:
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        return builtins.__import__(name, None, None, members or ())
+
+
+@contextlib.contextmanager
+def loaded(files: Mapping[str, bytes], source: str, name: str, target: Any) -> Iterator[Any]:
+    """Gives what the source calls `name`, or None. The files must lie in the current folder."""
+    from triton.runtime import driver
+
+    linecache.clearcache()  # an earlier job had other files of these names
+    driver.set_active(mock_modules.driver(target))
+    loader = _Loader(files, target)
+    stem = loader.excerpt.add_kernel(source, name)
+    try:
+        try:
+            module = loader.load(stem)
+        except Exception as error:
+            raise BuildError(f"{_place(error, files, source)}: {error!r}. {_HINT}") from None
+        yield vars(module).get(name)
+    except mock_modules.Unanswerable as error:
+        raise BuildError(f"{_place(error, files, source)}: {error}. {_HINT}") from None
+    finally:
+        for each in [each for each in sys.modules if each.startswith(_PREFIX)]:
+            del sys.modules[each]
+
+
+def _place(error: BaseException, files: Mapping[str, bytes], source: str) -> str:
+    frames = [each for each in traceback.extract_tb(error.__traceback__) if each.filename in files]
+    return f"{frames[-1].filename}:{frames[-1].lineno}" if frames else source

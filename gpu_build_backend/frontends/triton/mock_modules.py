@@ -1,0 +1,115 @@
+"""What a source sees in place of PyTorch and of a GPU's driver. They know the target, and no more."""
+
+from __future__ import annotations
+
+from typing import Any, NoReturn
+
+from gpu_build_backend.backends.amd import targets as amd
+from gpu_build_backend.backends.nvidia import targets as nvidia
+
+
+class Unanswerable(BaseException):
+    """No `except Exception` may turn it into a guess."""
+
+
+class StandIn:
+    """What it does not know can be passed around, as in a table of dtypes, and decides nothing."""
+
+    def __init__(self, spelling: str, **known: object) -> None:
+        self._spelling = spelling
+        vars(self).update(known)
+
+    def __repr__(self) -> str:
+        return self._spelling
+
+    def __getattr__(self, name: str) -> StandIn:
+        if name.startswith("__") and name != "__version__":
+            raise AttributeError(name)
+        setattr(self, name, StandIn(f"{self}.{name}"))
+        return vars(self)[name]  # type: ignore[no-any-return]
+
+    def __call__(self, *args: object, **named: object) -> StandIn:
+        return StandIn(f"{self}()")
+
+    def __or__(self, other: object) -> StandIn:  # in an annotation
+        return self
+
+    def _refuse(self, *args: object) -> NoReturn:
+        raise Unanswerable(f"a kernel depends on {self}, which the build cannot know")
+
+    __ror__ = __or__
+    __hash__ = object.__hash__
+    __bool__ = __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse
+    __iter__ = __len__ = __contains__ = __getitem__ = __index__ = __float__ = __str__ = _refuse
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __mod__ = __rmod__ = _refuse
+    __floordiv__ = __rfloordiv__ = __truediv__ = __rtruediv__ = _refuse
+
+    def __format__(self, spec: str) -> str:
+        return self._spelling
+
+
+def torch(target: Any) -> StandIn:
+    """`target` is Triton's GPUTarget."""
+    is_hip = target.backend == "hip"
+    major, minor = _capability(target)
+    properties = StandIn(
+        "torch.cuda.get_device_properties()",
+        major=major,
+        minor=minor,
+        warp_size=target.warp_size,
+        shared_memory_per_block_optin=_max_shared(target),
+        **({"gcnArchName": target.arch} if is_hip else {}),
+    )
+    cuda = StandIn(
+        "torch.cuda",
+        is_available=lambda: True,
+        current_device=lambda: 0,
+        get_device_capability=lambda device=None: (major, minor),
+        get_device_properties=lambda device=None: properties,
+    )
+    release = Release("torch.version.hip" if is_hip else "torch.version.cuda")
+    version = StandIn(
+        "torch.version", hip=release if is_hip else None, cuda=None if is_hip else release
+    )
+    return StandIn("torch", cuda=cuda, version=version)
+
+
+class Release(StandIn):
+    """Of CUDA or ROCm. There is one, and the build cannot know which."""
+
+    def __bool__(self) -> bool:  # type: ignore[override]
+        return True
+
+
+def driver(target: Any) -> StandIn:
+    properties = _Properties(max_shared_mem=_max_shared(target), warpSize=target.warp_size)
+    return StandIn(
+        "Triton's driver",
+        get_current_target=lambda: target,
+        get_current_device=lambda: 0,
+        utils=StandIn("Triton's driver.utils", get_device_properties=lambda device: properties),
+    )
+
+
+class _Properties(dict[str, object]):
+    """The others, such as the count of multiprocessors, differ between the GPUs of one target."""
+
+    def __missing__(self, name: str) -> StandIn:
+        return StandIn(f"get_device_properties()[{name!r}]")
+
+    def get(self, name: str, default: object = None) -> object:
+        return self[name]
+
+
+def _capability(target: Any) -> tuple[int, int]:
+    """Return the major and minor version. AMD's names end in those and a digit for the stepping."""
+    if target.backend == "hip":
+        return int(target.arch.removeprefix("gfx")[:-2]), int(target.arch[-2], 16)
+    major, minor = divmod(target.arch, 10)
+    return major, minor
+
+
+def _max_shared(target: Any) -> int:
+    if target.backend == "hip":
+        return amd.max_shared(target.arch)
+    return nvidia.max_shared(f"sm_{target.arch}")

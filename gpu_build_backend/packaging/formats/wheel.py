@@ -1,0 +1,155 @@
+"""Adds files to the inner backend's wheel."""
+
+from __future__ import annotations
+
+import base64
+import csv
+import hashlib
+import io
+import re
+import stat
+import time
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from packaging.tags import Tag
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+
+from gpu_build_backend.model.errors import BuildError
+from gpu_build_backend.packaging.formats import output
+
+_ZIP_EPOCH = 315532800  # 1980, the earliest time that a zip file holds
+ENTRY_POINTS = "entry_points.txt"
+
+
+class Collision(BuildError):
+    """A file of the inner backend's wheel is in the way of a generated one."""
+
+    def __init__(self, message: str, file: str) -> None:
+        super().__init__(message)
+        self.file = file
+
+
+def metadata_folder(names: Iterable[str]) -> str:
+    (record,) = (name for name in names if re.fullmatch(r"[^/]+\.dist-info/RECORD", name))
+    return record.removesuffix("RECORD")
+
+
+def record_hash(data: bytes) -> str:
+    return "sha256=" + base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip("=")
+
+
+def distribution_of(wheel: Path) -> str:
+    """Its normalised name, with underscores as in a file's name."""
+    return _parse_name(wheel)[0].replace("-", "_")
+
+
+def _parse_name(wheel: Path) -> tuple[str, frozenset[Tag]]:
+    try:
+        name, _, _, tags = parse_wheel_filename(wheel.name)
+    except InvalidWheelFilename as error:
+        raise BuildError(
+            f"the inner backend made a wheel that installers refuse: {error}. Check the project's "
+            "name and version, or upgrade that backend."
+        ) from None
+    return name, tags
+
+
+def check_free(packages: Iterable[str], existing: Iterable[str]) -> None:
+    """Refuses a generated package that would shadow, or be shadowed by, a file of the project."""
+    stems = {}
+    for name in existing:
+        inside = re.sub(r"^[^/]+\.data/(?:purelib|platlib)/", "", name)
+        if match := re.fullmatch(r"(.*?)(?:\.[\w-]+)?\.(?:py|so)", inside):
+            stems[match[1]] = name
+    for package in packages:
+        parts = package.split(".")
+        places = ["/".join(parts[:end]) for end in range(1, len(parts) + 1)]
+        for place in (*places, f"{places[-1]}/__init__"):
+            if place in stems:
+                raise Collision(
+                    f"the module {package} is generated, and the project already has "
+                    f"{stems[place]}. Rename the module in pyproject.toml, or that file.",
+                    stems[place],
+                )
+
+
+def extend(inner: Path, files: dict[str, bytes], folder: Path, binary_tags: list[Tag]) -> Path:
+    """Writes the final wheel, in which `files` win. If there are `binary_tags`, a pure wheel gets those instead."""
+    _, tags = _parse_name(inner)
+    pure = all(tag.abi == "none" and tag.platform == "any" for tag in tags)
+    retag = pure and bool(binary_tags)
+    final = folder / (_retagged_name(inner.name, binary_tags) if retag else inner.name)
+    epoch = output.source_date_epoch()
+    now = time.gmtime(max(_ZIP_EPOCH, time.time() if epoch is None else epoch))[:6]
+    with (
+        zipfile.ZipFile(inner) as source,
+        output.creating(final) as file,
+        zipfile.ZipFile(file, "w") as target,
+    ):
+        entries = {info.filename: info for info in source.infolist() if not info.is_dir()}
+        metadata = metadata_folder(entries)
+        record = f"{metadata}RECORD"
+        rows = []
+
+        def add(path: str, data: bytes) -> None:
+            old = entries.get(path)
+            info = zipfile.ZipInfo(path, old.date_time if old and epoch is None else now)
+            mode = old.external_attr >> 16 if old else 0
+            info.external_attr = (stat.S_IFREG | output.plain_mode(mode)) << 16
+            target.writestr(info, data, zipfile.ZIP_DEFLATED)
+            rows.append((path, record_hash(data), str(len(data))))
+
+        paths = (entries.keys() | files.keys()) - {record}
+        for path in sorted(paths, key=lambda path: (path.startswith(metadata), path)):
+            data = files[path] if path in files else source.read(path)
+            if retag and path == metadata + "WHEEL":
+                data = _retagged_metadata(data, binary_tags)
+            add(path, data)
+        add(record, _record_file(record, rows))
+    return final
+
+
+def create(path: Path, files: dict[str, bytes]) -> Path:
+    """Writes a wheel of these files, which are all of it but RECORD."""
+    (about,) = (name for name in files if re.fullmatch(r"[^/]+\.dist-info/WHEEL", name))
+    record = about.removesuffix("WHEEL") + "RECORD"
+    rows = [(name, record_hash(data), str(len(data))) for name, data in files.items()]
+    with output.creating(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as target:
+        for name, data in (files | {record: _record_file(record, rows)}).items():
+            target.writestr(name, data)
+    return path
+
+
+def _record_file(name: str, rows: list[tuple[str, str, str]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([*rows, (name, "", "")])
+    return text.getvalue().encode()
+
+
+def check_no_clash(in_both: Iterable[str]) -> None:
+    """A stub that `gpu-build build --stubs` wrote into the project gives way to the new one."""
+    for path in in_both:
+        if not path.endswith((".pyi", "/py.typed", f".dist-info/{ENTRY_POINTS}")):
+            raise Collision(
+                f"{path} is generated, and the project has one. Rename that file.", path
+            )
+
+
+def _retagged_name(name: str, tags: list[Tag]) -> str:
+    """What comes before the tags stays as the inner backend spelled it, to match .dist-info."""
+    parts = [
+        name.rsplit("-", 3)[0],
+        ".".join(sorted({tag.interpreter for tag in tags})),
+        ".".join(sorted({tag.abi for tag in tags})),
+        ".".join(sorted({tag.platform for tag in tags})),
+    ]
+    return "-".join(parts) + ".whl"
+
+
+def _retagged_metadata(wheel_file: bytes, tags: list[Tag]) -> bytes:
+    lines = wheel_file.decode().splitlines()
+    kept = [line for line in lines if line and not line.startswith(("Tag:", "Root-Is-Purelib:"))]
+    added = ["Root-Is-Purelib: false", *(f"Tag: {tag}" for tag in tags)]
+    return "\n".join([*kept, *added, ""]).encode()

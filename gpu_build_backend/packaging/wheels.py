@@ -1,0 +1,107 @@
+"""Builds a wheel: the inner backend's, with the generated modules added."""
+
+from __future__ import annotations
+
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from gpu_build_backend import native_launcher, pipeline
+from gpu_build_backend.config.model import Project
+from gpu_build_backend.config.overrides import Settings
+from gpu_build_backend.emit import notices, parts, pyinstaller
+from gpu_build_backend.emit.files import shim_package
+from gpu_build_backend.model.errors import BuildError, warn
+from gpu_build_backend.packaging import c_headers, editables, inner_backend, portability, watched
+from gpu_build_backend.packaging.formats import entry_points, inner, setuptools_quirks, wheel
+
+INDEX_LIMIT = 100_000_000
+
+
+def build(
+    project: Project, folder: Path, settings: Settings, metadata: str | None, editable: bool = False
+) -> Path:
+    inner.load(project.backend)  # so that a wrong name does not wait for the compilers
+    wheel.check_free([module.name for module in project.modules], _python_files_near(project))
+    # Kernels first: if they fail, the inner backend has not yet touched the source tree.
+    editable_build = watched.build(project.root, settings) if editable else None
+    kernels = editable_build.kernels if editable_build else pipeline.build(project)
+    hook = "build_editable" if editable else "build_wheel"
+    with tempfile.TemporaryDirectory(prefix="gpu-build-") as scratch:
+        with c_headers.on_path(project, kernels.c_headers):
+            made = Path(scratch, inner_backend.call(project, hook, scratch, settings, metadata))
+        distribution = wheel.distribution_of(made)
+        with zipfile.ZipFile(made) as archive:
+            if editable_build:
+                files = editables.wrap(project, editable_build, distribution, archive)
+            else:
+                files = kernels.files(distribution, _has_operators(project, archive))
+                files |= _for_pyinstaller(
+                    shim_package(distribution, kernels.modules), files, archive
+                )
+                if text := notices.text(kernels.done):
+                    files[wheel.metadata_folder(archive.namelist()) + notices.FILE] = text.encode()
+            _check_no_collision(project, archive.namelist(), files)
+            if kernels.c_headers:
+                c_headers.check_copies(archive, kernels.modules)
+        tags = native_launcher.tags() if kernels.native else []
+        final = wheel.extend(made, files, folder, tags)
+    if not editable:
+        portability.check(final, files)
+    size = final.stat().st_size
+    if size > INDEX_LIMIT:
+        warn(
+            f"{final.name} has {size / 1e6:.0f} MB, and PyPI takes 100 MB by default. Build for "
+            "fewer targets; the table above shows what each one costs."
+        )
+    return final
+
+
+def _has_operators(project: Project, made: zipfile.ZipFile) -> bool:
+    if project.operators is not None:
+        return project.operators
+    return parts.mention_operators(
+        made.read(name) for name in made.namelist() if name.endswith(".py")
+    )
+
+
+def _check_no_collision(project: Project, existing: list[str], files: dict[str, bytes]) -> None:
+    try:
+        wheel.check_free([module.name for module in project.modules], existing)
+        wheel.check_no_clash(files.keys() & existing)
+    except wheel.Collision as collision:
+        if leftover := setuptools_quirks.leftover(project.root, collision.file):
+            raise BuildError(
+                f"{collision.file} collides with a generated module. It is not among the project's "
+                f"files, and comes from {leftover}, where setuptools keeps what earlier builds "
+                "left. Delete the folder build, and build again. If this build makes that file, "
+                "rename it or the module."
+            ) from None
+        raise
+
+
+def _for_pyinstaller(
+    package: str, files: dict[str, bytes], made: zipfile.ZipFile
+) -> dict[str, bytes]:
+    hook = pyinstaller.generate(package, files)
+    path = wheel.metadata_folder(made.namelist()) + wheel.ENTRY_POINTS
+    text = made.read(path).decode() if path in made.namelist() else ""
+    if own := entry_points.named(text, pyinstaller.GROUP, pyinstaller.ENTRY_POINT):
+        warn(
+            f"PyInstaller takes one entry point from a project, and this one has {own}. To freeze "
+            f"the kernels too, have it add the folders that {hook.function} returns."
+        )
+        return hook.files
+    text = entry_points.with_added(text, pyinstaller.GROUP, pyinstaller.ENTRY_POINT, hook.function)
+    return hook.files | {path: text.encode()}
+
+
+def _python_files_near(project: Project) -> Iterator[str]:
+    """The files that could collide with a module in the two usual layouts."""
+    for base in (project.root, project.root / "src"):
+        for module in project.modules:
+            path = module.name.replace(".", "/")
+            for name in (f"{path}.py", f"{path}/__init__.py"):
+                if (base / name).exists():
+                    yield name

@@ -1,0 +1,270 @@
+// The part of the runtime that is linked as bitcode, so that it is inlined into the kernels.
+#include "state.h"
+
+using namespace gpu_build;
+
+#define INLINED extern "C" [[gnu::always_inline]]
+
+// No address of these is ever taken, so LLVM knows that no store of a kernel's changes them. That
+// lets it keep them in registers, and turn the loop over a block's threads into vector code.
+static thread_local Thread* running;
+static thread_local Triple thread_index;
+static thread_local Triple block_index;
+static thread_local Triple block_size;
+static thread_local Triple grid_size;
+// For a kernel that runs in stages.
+static thread_local bool is_at_barrier;
+static thread_local int votes_so_far;
+static thread_local int votes_at_last_barrier;
+
+// A thread that polls with atomics lets the others run this often.
+constexpr unsigned polls_per_turn = 64;
+
+[[gnu::always_inline]] static void assign(Triple& to, const Triple& from) {
+  to.x = from.x;
+  to.y = from.y;
+  to.z = from.z;
+}
+
+[[gnu::always_inline]] static unsigned along(const Triple& triple, int axis) {
+  // A choice among three loads would become a choice among their addresses.
+  return reinterpret_cast<const unsigned*>(&triple)[axis];
+}
+
+[[gnu::always_inline]] static void enter_block() {
+  assign(block_index, worker.block);
+  assign(block_size, worker.block_size);
+  assign(grid_size, worker.grid_size);
+}
+
+// After any call in which other threads have run.
+[[gnu::always_inline]] static void resume(Thread* self = worker.current) {
+  running = self;
+  assign(thread_index, self->index);
+}
+
+// Where threads have no stacks, only the loop knows which thread is running.
+[[gnu::always_inline]] static void name_current_thread() { assign(worker.current->index, thread_index); }
+
+INLINED unsigned gpu_build_thread_index(int axis) { return along(thread_index, axis); }
+INLINED unsigned gpu_build_block_index(int axis) { return along(block_index, axis); }
+INLINED unsigned gpu_build_block_size(int axis) { return along(block_size, axis); }
+INLINED unsigned gpu_build_grid_size(int axis) { return along(grid_size, axis); }
+
+INLINED unsigned gpu_build_lane() {
+  unsigned row = thread_index.z * block_size.y + thread_index.y;
+  return (row * block_size.x + thread_index.x) % warp_size;
+}
+
+INLINED int gpu_build_sync_block(int vote) {
+  unsigned phase = worker.phase;
+  if (vote) worker.votes[phase & 1]++;
+  Thread* next = running->next;
+  if (++worker.arrived == worker.alive) [[unlikely]] {
+    open_barrier();
+    // Thread 0 goes last. Real kernels read a sum from element 0 and then reuse the array with no
+    // barrier in between, which a GPU all but always forgives.
+    if (worker.warps[0].alive & 1) next = worker.threads->next;
+  }
+  Thread* self = switch_threads(running, next);
+  if (worker.phase == phase) [[unlikely]] wait_at_barrier(phase);
+  resume(self);
+  return worker.votes[phase & 1];
+}
+
+INLINED bool gpu_build_is_cooperative() { return worker.launch->request->is_cooperative; }
+
+INLINED void gpu_build_sync_grid() {
+  gpu_build_sync_block(0);
+  bool is_first = worker.current->previous->rank >= worker.current->rank;
+  if (is_first) wait_for_grid();
+  gpu_build_sync_block(0);
+}
+
+INLINED unsigned gpu_build_exchange(unsigned mask, unsigned word, unsigned source) {
+  unsigned result = meet_in_warp(mask, word, source % warp_size);
+  resume();
+  return result;
+}
+
+INLINED unsigned gpu_build_ballot(unsigned mask, int vote) {
+  unsigned result = meet_in_warp(mask, vote != 0, ballot_source);
+  resume();
+  return result;
+}
+
+INLINED void gpu_build_sync_warp(unsigned mask) { gpu_build_ballot(mask, 0); }
+
+// Lanes are together if they come from the same call, so each call has to stay one.
+extern "C" [[gnu::noinline, clang::nomerge, clang::convergent]] unsigned gpu_build_active_mask() {
+  unsigned result = active_lanes(__builtin_return_address(0));
+  resume();
+  return result;
+}
+
+// Before each volatile access, which keeps the lanes of a warp in step. `place` grows along a
+// function: see backends/cpu/passes/reconvergence.py.
+INLINED void gpu_build_step(unsigned place) {
+  keep_in_step(place);
+  resume();
+}
+
+// After that step, to tell a lane that polls from one that works.
+INLINED void gpu_build_note_read(const void* address) { note_read(address); }
+INLINED void gpu_build_note_write() { note_write(); }
+
+// Around each call of a function that takes steps.
+INLINED void gpu_build_enter(unsigned place) {
+  running->position.note(place);
+  running->position.depth++;
+}
+
+INLINED void gpu_build_leave() { running->position.depth--; }
+
+INLINED void gpu_build_yield() {
+  yield_in_block();
+  resume();
+}
+
+// Before each atomic access, which may be waiting for another thread.
+INLINED void gpu_build_poll(bool is_arithmetic) {
+  if (++running->polls % polls_per_turn) [[likely]] return;
+  if (is_arithmetic) note_write();  // a count or a sum, and hardly ever a lock
+  gpu_build_yield();
+}
+
+INLINED void gpu_build_sleep(unsigned) { gpu_build_yield(); }
+
+INLINED [[noreturn]] void gpu_build_exit_thread() {
+  Thread* self = running;
+  worker.alive--;
+  if (worker.alive == 0) {
+    if constexpr (is_checked) report_unwritten_read();
+    go_home();
+  }
+  worker.warps[self->rank / warp_size].alive &= ~(1u << self->rank % warp_size);
+  self->previous->next = self->next;
+  self->next->previous = self->previous;
+  if (worker.arrived == worker.alive) open_barrier();
+  switch_threads(self, self->next);
+  __builtin_unreachable();
+}
+
+INLINED [[noreturn]] void gpu_build_trap() {
+  name_current_thread();
+  fail("the kernel ran into a trap");
+}
+
+INLINED [[noreturn]] void gpu_build_assert_failed(const char* condition, const char* file, unsigned line) {
+  name_current_thread();
+  worker.current->place = nullptr;
+  fail("%s:%u: assertion `%s` failed", file, line, condition);
+}
+
+// The three ways in which a kernel starts. `body` reads the arguments, and runs one thread.
+using Body = void (*)(const char* arguments);
+
+INLINED [[noreturn]] void gpu_build_run_thread(Body body) {
+  enter_block();
+  resume();
+  body(worker.arguments);
+  gpu_build_exit_thread();
+}
+
+[[gnu::always_inline]] static void run_block(Body body, const char* arguments) {
+  Triple size;
+  assign(size, block_size);
+  __builtin_assume(size.x - 1 < max_threads);
+  for (unsigned z = 0; z < size.z; z++) {
+    for (unsigned y = 0; y < size.y; y++) {
+#pragma clang loop unroll(disable)
+      for (unsigned x = 0; x < size.x; x++) {
+        assign(thread_index, {x, y, z});
+        body(arguments);
+      }
+    }
+  }
+}
+
+// `copy` is a local variable, so LLVM knows that no store changes the arguments in it.
+INLINED [[noreturn]] void gpu_build_run_blocks(Body body, char* copy, size_t size) {
+  __builtin_memcpy(copy, worker.arguments, size);
+  while (next_block()) {
+    enter_block();
+    run_block(body, copy);
+  }
+  go_home();
+}
+
+// A kernel in stages has these two in place of each barrier, and returns between them: see
+// backends/cpu/passes/barrier_regions.py.
+INLINED void gpu_build_end_stage(int vote) {
+  is_at_barrier = true;
+  if (vote) votes_so_far++;
+}
+
+INLINED int gpu_build_votes() { return votes_at_last_barrier; }
+
+using FirstStage = void (*)(const char* arguments, char* frame);
+using LaterStage = void (*)(char* frame);
+
+// A block's threads in the order in which they leave a barrier. Thread 0 goes last, as it does
+// in gpu_build_sync_block.
+struct Turns {
+  struct Turn {
+    Triple index;
+    bool is_alive;
+  };
+
+  Turn turns[max_threads];
+  unsigned count;
+
+  unsigned of_rank(unsigned rank) const { return rank ? rank - 1 : count - 1; }
+};
+
+[[gnu::always_inline]] static void line_up(Turns& order) {
+  const Triple& size = worker.block_size;
+  order.count = size.x * size.y * size.z;
+  unsigned rank = 0;
+  for (unsigned z = 0; z < size.z; z++) {
+    for (unsigned y = 0; y < size.y; y++) {
+      for (unsigned x = 0; x < size.x; x++) order.turns[order.of_rank(rank++)].index = {x, y, z};
+    }
+  }
+}
+
+// Takes each thread up to its next barrier or its end, again and again. `size` is a frame's.
+INLINED [[noreturn]] void gpu_build_run_stages(FirstStage first, LaterStage later, size_t size, size_t alignment) {
+  Turns order;
+  line_up(order);
+  size += -size % alignment;
+  char* frames = allocate_frames(order.count * size, alignment);
+  const char* arguments = worker.arguments;
+  while (next_block()) {
+    enter_block();
+    votes_so_far = 0;
+    unsigned alive = 0;
+    for (unsigned rank = 0; rank < order.count; rank++) {
+      size_t turn = order.of_rank(rank);
+      assign(thread_index, order.turns[turn].index);
+      is_at_barrier = false;
+      first(arguments, frames + turn * size);
+      order.turns[turn].is_alive = is_at_barrier;
+      alive += is_at_barrier;
+    }
+    while (alive) {
+      votes_at_last_barrier = votes_so_far;
+      votes_so_far = 0;
+      for (size_t turn = 0; turn < order.count; turn++) {
+        if (!order.turns[turn].is_alive) continue;
+        assign(thread_index, order.turns[turn].index);
+        is_at_barrier = false;
+        later(frames + turn * size);
+        if (is_at_barrier) continue;
+        order.turns[turn].is_alive = false;
+        alive--;
+      }
+    }
+  }
+  go_home();
+}

@@ -1,0 +1,210 @@
+// What a launch consists of. A worker is a thread of the host, and runs one block at a time.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "context.h"
+
+#pragma GCC visibility push(hidden)
+
+namespace gpu_build {
+
+constexpr unsigned warp_size = 32;
+constexpr unsigned max_threads = 1024;
+constexpr unsigned max_warps = max_threads / warp_size;
+constexpr unsigned max_depth = 16;  // of the calls that a Position tells apart
+constexpr size_t message_size = 2048;
+
+#ifdef GPU_BUILD_CHECKED
+constexpr bool is_checked = true;
+#else
+constexpr bool is_checked = false;
+#endif
+
+struct Triple {
+  unsigned x;
+  unsigned y;
+  unsigned z;
+};
+
+struct Parameter {
+  unsigned size;
+  unsigned offset;  // among the arguments
+};
+
+// The backend writes one for each kernel: see backends/cpu/passes/descriptors.py.
+struct Kernel {
+  // Runs the current thread if each has a stack, and else the worker's share of the blocks.
+  void (*start)();
+  void (*list_memory)();  // calls gpu_build_note_memory for each variable that the kernel reaches
+  unsigned needs_stacks;  // one for each thread, on which it waits for the others
+  unsigned max_threads;
+  unsigned argument_bytes;
+  unsigned parameter_count;
+  Parameter parameters[];
+};
+
+// The memory of an array argument.
+struct Extent {
+  uintptr_t address;
+  size_t size;
+  const char* name;
+  unsigned is_writable;
+  int parameter;  // the index of the one that it was given for
+  size_t lead;    // the bytes before its first element, which a negative stride reaches
+
+  uintptr_t start() const { return address + lead; }
+};
+
+// The shim fills this in: see runtime/drivers/cpu.py.
+struct Request {
+  const Kernel* kernel;
+  void* const* arguments;
+  const Extent* extents;
+  unsigned extent_count;
+  Triple grid_size;
+  Triple block_size;
+  unsigned dynamic_shared;
+  unsigned is_cooperative;
+  unsigned cores;
+  char message[message_size];  // why the launch failed
+};
+
+// All workers share it, so those of its fields that change are read and written atomically.
+struct Launch {
+  Request* request;
+  const char* arguments;
+  uint64_t block_count;
+  uint64_t blocks_per_claim;
+  unsigned has_failed;
+  unsigned worker_count;
+  unsigned worker_limit;
+  unsigned grid_arrived;  // blocks that wait at the grid's barrier
+  unsigned grid_phase;
+  unsigned ended_workers;
+  alignas(64) uint64_t next_block;
+};
+
+// How far a thread has come: its place in each function that it is in, from the kernel on.
+struct Position {
+  unsigned depth;
+  unsigned places[max_depth];
+
+  void note(unsigned place) {
+    if (depth < max_depth) places[depth] = place;
+  }
+};
+
+struct alignas(64) Thread {
+  Context context;
+  Thread* next;  // in the ring of those that have not ended
+  Thread* previous;
+  Triple index;
+  unsigned rank;
+
+  unsigned polls;
+  // Of the warp function that it is in.
+  unsigned mask;
+  unsigned word;
+  unsigned source;
+  unsigned result;
+  const void* caller;
+  const char* place;  // with checks: the file and line of its last access or call
+  Position position;  // of its next volatile access
+  const void* last_read[2];  // the addresses of its volatile reads
+};
+
+struct Warp {
+  // Each of these is a set of lanes.
+  unsigned alive;
+  unsigned pausing;   // in a warp function, or letting the block run
+  unsigned waiting;   // in a function that takes a mask, for lanes that have not come
+  unsigned asking;    // for the active mask
+  unsigned stepping;  // before a volatile access
+  unsigned released;  // those of them whose turn it is
+
+  unsigned held_rounds;  // for how long some lanes have waited for those behind them
+  unsigned idle_rounds;  // the last of those, with no write, warp function or read of a new address
+  bool has_parted;       // so that no lane waits, until they all meet again
+  unsigned phase;        // of the block, when these three were last looked at
+};
+
+struct Worker {
+  Thread* current;
+  unsigned alive;    // threads of the block that have not ended
+  unsigned arrived;  // those of them that wait at the barrier
+  unsigned phase;    // counts the barriers that have opened
+  int votes[2];      // by the phase's lowest bit
+
+  Launch* launch;
+  const char* arguments;
+  Thread* threads;
+  void* frames;  // of a kernel that runs in stages
+  Triple block;
+  Triple block_size;
+  Triple grid_size;
+  uint64_t blocks_left;  // of those that it has claimed
+  Context home;          // on the stack of the host's thread
+  Warp warps[max_warps];
+
+  unsigned steps;  // counts whatever else may let a waiting thread go on
+  unsigned warp_rounds;
+};
+
+extern constinit thread_local Worker worker;
+
+// workers.cpp
+bool next_block();
+char* allocate_frames(size_t size, size_t alignment);
+void let_other_blocks_run();
+void wait_for_grid();
+[[noreturn]] void go_home();
+
+// threads.cpp
+void wait_at_barrier(unsigned phase);
+unsigned meet_in_warp(unsigned mask, unsigned word, unsigned source);
+unsigned active_lanes(const void* caller);
+void yield_in_warp();
+void yield_in_block();
+constexpr unsigned ballot_source = ~0u;  // asks meet_in_warp for one bit of every lane
+
+// steps.cpp
+void keep_in_step(unsigned place);
+void rejoin(Warp& warp);
+void note_read(const void* address);
+void note_write();
+
+// faults.cpp
+[[noreturn, gnu::format(printf, 1, 2)]] void fail(const char* format, ...);
+[[gnu::format(printf, 2, 3)]] void fail_launch(Launch& launch, const char* format, ...);
+
+// checks/, which only a checked image has.
+void start_checks();
+void end_checks();
+void check_new_block();
+void report_unwritten_read();
+void order_block();
+void order_lanes(unsigned warp, unsigned lanes);
+
+inline unsigned lane_of(const Thread& thread) { return thread.rank % warp_size; }
+inline Warp& warp_of(const Thread& thread) { return worker.warps[thread.rank / warp_size]; }
+inline Thread* lanes_of(Thread& thread) { return &thread - lane_of(thread); }
+
+[[gnu::always_inline]] inline Thread* switch_threads(Thread* self, Thread* next) {
+  worker.current = next;
+  return reinterpret_cast<Thread*>(switch_context(&self->context, &next->context));
+}
+
+[[gnu::always_inline]] inline void switch_to(Thread* next) { switch_threads(worker.current, next); }
+
+[[gnu::always_inline]] inline void open_barrier() {
+  worker.arrived = 0;
+  worker.phase++;
+  worker.votes[worker.phase & 1] = 0;
+  if constexpr (is_checked) order_block();
+}
+
+}  // namespace gpu_build
+
+#pragma GCC visibility pop

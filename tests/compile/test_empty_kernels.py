@@ -1,0 +1,125 @@
+"""A kernel that is empty for one target, and has code for another, raises at its launch."""
+
+import numpy as np
+import pytest
+from support.wheels import own_cpu
+
+from gpu_build_backend.backends.nvidia import ptx_effects
+
+SOURCE = """
+struct Place { int at; __device__ Place(int i) : at(i) {} };
+__device__ __noinline__ void put(float* y, Place place) {
+#if __CUDA_ARCH__ >= 900
+  y[place.at] = 7;
+#endif
+}
+__global__ void newest(float* y) {
+  __shared__ float tile[32];
+  tile[threadIdx.x] = y[threadIdx.x];
+  __syncthreads();
+  put(y, threadIdx.x);
+}
+__global__ void newer(float* y) {
+#if __CUDA_ARCH__ >= 800
+  y[threadIdx.x] = 7;
+#endif
+}
+__global__ void nothing(float* y) { __syncthreads(); __nanosleep(1); }
+__global__ void prints(int n) { printf("%d", n); }
+__global__ void counts(int* n) { atomicAdd(n, 1); }
+"""
+
+
+def empty(module):
+    images = module.images.items()
+    return {
+        target: sorted(k for k, v in image.kernels.items() if v.empty) for target, image in images
+    }
+
+
+@pytest.mark.parametrize("settings", ["", "debug = true", "link = true", 'compiler = "nvcc"'])
+def test_each_image_knows_its_empty_kernels(compiled, settings):
+    module = compiled({"k.cu": SOURCE}, settings, targets=f"sm_75 sm_90 gfx942 {own_cpu()}")
+    both = ["newer", "newest"]
+    assert empty(module) == {"sm_75": both, "sm_90": [], "gfx942": both, own_cpu(): both}
+
+
+def test_a_launch_raises_only_where_code_is_missing(compiled, load, capfd):
+    module = compiled({"k.cu": SOURCE}, targets=f"sm_90 {own_cpu()}")
+    said = capfd.readouterr().err
+    assert f"leaves the kernel newest empty for {own_cpu()}" in said and "which is 80" in said
+    kernels = load("demo", folder=module.install())
+    y = np.zeros(4, "f")
+    kernels.newer[1, 4](y)
+    assert y.tolist() == [7] * 4
+    kernels.nothing[1, 4](y)
+    for _ in range(3):  # a repeated launch must not find a fast path
+        with pytest.raises(kernels.gpu.Error, match=r"newest is empty on .*assume-sm"):
+            kernels.newest[1, 4](y)
+
+
+@pytest.mark.parametrize(
+    ("declared", "expected"),
+    [("sm_90", ["newest"]), ("sm_80", []), ("gfx942", ["newer", "newest"])],
+)
+def test_a_build_for_the_cpu_alone_knows_them_too(compiled, declared, expected):
+    module = compiled({"k.cu": SOURCE}, targets=declared, settings={"gpu-build.targets": own_cpu()})
+    assert empty(module) == {own_cpu(): expected}
+
+
+def test_a_branch_that_only_nvidia_can_build_counts_as_code(compiled):
+    source = """
+        __global__ void fast(int* y) {
+        #if __CUDA_ARCH__ >= 900
+          asm volatile("st.global.u64 [%0], 1;" :: "l"(y));
+        #endif
+        }
+        __global__ void idle() {}
+    """
+    assert empty(compiled({"k.cu": source}, targets="gfx942")) == {"gfx942": ["fast"]}
+
+
+def test_a_kernel_for_rocm_alone_is_empty_everywhere_but_in_a_hip_source(compiled):
+    source = "__global__ void k(int* y) {\n#ifdef __HIP__\n*y = 1;\n#endif\n}"
+    sources = '[{ path = "k.cu", targets = "nvidia" }, "k.hip"]'
+    module = compiled({"k.cu": source, "k.hip": source}, targets="sm_90 gfx942", sources=sources)
+    assert empty(module) == {"sm_90": ["k"], "gfx942": []}
+
+
+@pytest.mark.parametrize(
+    ("body", "is_empty"),
+    [
+        (".local .b8 depot[8]; ld.global.u32 %r1, [%rd1]; st.local.u32 [%rd2], %r1;", True),
+        ("atom.shared::cta.add.u32 %r1, [%r2], 1; bar.sync 0; // st.global.u32 [%rd1], 0;\n", True),
+        ("{ .param .b32 p; st.param.b32 [p], 1; call.uni idle, (p); }", True),
+        ("$L1: @!%p1 st.u32 [%rd1], %r1;", False),
+        ("red.relaxed.gpu.global.add.u32 [%rd1], 1;", False),
+        ("cp.async.bulk.global.shared::cta.bulk_group [%rd1], [%r1], 16;", False),
+        ("call.uni (retval0), vprintf, (a, b);", False),
+        ("trap;", False),
+    ],
+)
+def test_the_effects_of_ptx(body, is_empty):
+    text = (
+        f".func idle(.param .b32 a) {{ ret; }}\n.visible .entry k(.param .u64 p) {{ {body} ret; }}"
+    )
+    assert ptx_effects.empty_kernels(text) == (["k"] if is_empty else [])
+
+
+@pytest.mark.parametrize("target", ["sm_90", "compute_90", "gfx942", own_cpu()])
+@pytest.mark.parametrize("name", ["k.cu", "k.ll"])
+def test_too_much_static_shared_memory_is_a_build_error(refused, name, target):
+    sources = {
+        "k.cu": "__global__ void big(int* o) { __shared__ int s[100000]; s[*o] = 1; __syncthreads(); *o = s[o[1]]; }",
+        "k.ll": """
+            @s = internal addrspace(3) global [100000 x i32] undef
+            define void @big(ptr %o, i32 %i) "gpu-kernel" {
+              %at = getelementptr i32, ptr addrspace(3) @s, i32 %i
+              %old = load volatile i32, ptr addrspace(3) %at
+              store i32 %old, ptr %o
+              ret void
+            }
+        """,
+    }
+    message = refused({name: sources[name]}, targets=target)
+    assert "big" in message and ("400000" in message or "0x61a80" in message)

@@ -1,0 +1,226 @@
+"""Which statements of a Triton source the build runs. Python itself has the right answers."""
+
+import sys
+from types import SimpleNamespace
+
+import pytest
+from support import projects
+
+from gpu_build_backend.frontends.triton import loader
+from gpu_build_backend.model.errors import BuildError
+
+HOPPER = SimpleNamespace(backend="cuda", arch=90, warp_size=32)
+MI300 = SimpleNamespace(backend="hip", arch="gfx942", warp_size=64)
+SET = "def put(table):\n    table['a'] = 2\n"
+TABLE = "T = {'a': 1}\n"
+READ = "\nx = T['a']"
+REBIND = "x = 1\ndef put():\n    global x\n    x = 2\n"
+
+
+@pytest.fixture
+def value(tmp_path, monkeypatch):
+    """Returns what the excerpt makes of the source's `x`."""
+    monkeypatch.chdir(tmp_path)
+
+    def get(text, others=None, source="k.py", target=HOPPER):
+        files = {source: text} | (others or {})
+        projects.write(tmp_path, files)
+        encoded = {name: each.encode() for name, each in files.items()}
+        with loader.loaded(encoded, source, "x", target) as found:
+            return found
+
+    return get
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "L = [{'a': 1}]\nfor each in L:\n    each['a'] += 1\nx = L[0]['a']",
+        "C = {'k': {'a': 1}}\nT = C['k']\nU = T\nU['a'] = 2\nx = C['k']['a']",
+        "T = {}\nT['a'] = [1]\nT['a'].append(2)\nx = T['a'][-1]",
+        "T = {}\nU = T\nU.update(a=[1])\nT['a'].append(2)\nx = T['a'][-1]",
+        "T = {'a': [1]}\ndef put(a):\n    a.append(2)\nput(**T)\nx = T['a'][-1]",
+        f"{TABLE}both = [T, T]\nboth[0]['a'] = 2{READ}",
+        "L = [1]\nM = L\nM += [1]\nx = len(L)",
+        "L = [2, 1]\nlast = L.pop()\nx = L[-1]",
+        "L = [1]\n[L.append(each) for each in (2,)]\nx = L[-1]",
+        "L = [2, 1]\nif L.pop():\n    pass\nx = L[-1]",
+        "L = [2, 1]\nassert L.pop()\nx = L[-1]",
+        "L = [1]\nadd = L.append\nadd(2)\nx = L[-1]",
+        "I = iter((1, 2))\nfor each in I:\n    break\nx = next(I)",
+        f"{TABLE}{SET}put(table=T){READ}",
+        f"{TABLE}{SET}done = put(*[T]){READ}",
+        f"{TABLE}{SET}def outer(table):\n    put(table)\nouter(T){READ}",
+        f"{TABLE}{SET}list(map(put, [T])){READ}",
+        f"{TABLE}def get():\n    return T\nget()['a'] = 2{READ}",
+        f"{TABLE}def put(table=T):\n    table['a'] = 2\nput(){READ}",
+        f"{TABLE}box = [0]\nbox[0] = T\nbox[0]['a'] = 2{READ}",
+        f"{TABLE}class Box:\n    held = T\nBox.held['a'] = 2{READ}",
+        f"{TABLE}class Box:\n    def __init__(self):\n        T['a'] = 2\nbox = Box(){READ}",
+        f"{TABLE}import operator\noperator.setitem(T, 'a', 2){READ}",
+        f"{TABLE}dict.update(T, a=2){READ}",
+        f"{TABLE}match T:\n    case found:\n        found['a'] = 2{READ}",
+        f"{REBIND}def outer():\n    put()\nouter()",
+        f"{REBIND}other = put\nother()",
+        f"{REBIND}hooks = []\nhooks.append(put)\nfor hook in hooks:\n    hook()",
+        f"{REBIND}def other(unused=put()): ...",
+        f"{REBIND}def now(f):\n    f()\n@now\ndef other():\n    put()",
+        f"{REBIND}class A:\n    def __init_subclass__(cls):\n        put()\nclass B(A): ...",
+        f"{REBIND}class A:\n    @staticmethod\n    def go():\n        put()\ngo = A.go\ngo()",
+        "class C:\n    a = 1\nsetattr(C, 'a', 2)\nx = C.a",
+        "def f(): ...\nf.a = 1\nfor each in (f,):\n    each.a = 2\nx = f.a",
+        "def count(seen=[]):\n    seen.append(0)\n    return len(seen)\ncount()\nx = count()",
+        "import functools\n@functools.cache\ndef f():\n    return [1]\nf()[0] = 2\nx = f()[0]",
+        "def make():\n    n = 0\n    def count():\n        nonlocal n\n        n += 1\n        return n\n"
+        "    return count\ncount = make()\ncount()\nx = count()",
+        "def make():\n    left = [2, 1]\n    return lambda: left.pop()\nf = make()\nf()\nx = f()",
+        "x = 1\nglobals()['x'] = 2",
+        "x = 1\nglobals().update(x=2)",
+        "x = 1\nexec('x = 2')",
+        "x = 1\nimport sys\nsetattr(sys.modules[__name__], 'x', 2)",
+        "y = 2\nx = globals().get('y', 1)",
+        "x = 1\nif (x := 2):\n    pass",
+        "x = 1\n[x := each for each in (2,)]",
+        "x = 1\nmatch 2:\n    case x: ...",
+        "y = 1\ndel y\ntry:\n    x = y\nexcept NameError:\n    x = 2",
+        "import random\nrandom.seed(7)\nrandom.random()\nx = int(random.random() * 16)",
+    ],
+)
+def test_a_change_on_import_is_run(value, text):
+    in_python = projects.run(sys.executable, "-S", "-c", f"{text}\nprint(x)").stdout
+    assert value(text) == int(in_python) == 2
+
+
+def test_a_change_to_the_environment_is_run(value, monkeypatch):
+    monkeypatch.setenv("SCALE", "1")
+    assert value("import os\nos.environ.update(SCALE='2')\nx = os.getenv('SCALE')") == "2"
+
+
+SETTINGS = {"settings.py": f"{TABLE}A = 1\ndef put():\n    global A\n    A = 2"}
+
+
+@pytest.mark.parametrize(
+    ("text", "other"),
+    [
+        ("import settings\nsettings.put()\nx = settings.A", ""),
+        ("from settings import put\nput()\nfrom settings import A as x", ""),
+        ("import settings as s\ns.A = 2\nfrom settings import A as x", ""),
+        ("import settings\nalias = settings\nalias.A = 2\nx = settings.A", ""),
+        ("import settings\nx = getattr(settings, 'A', 0) + 1", ""),
+        ("import settings\nx = vars(settings).get('A', 0) + 1", ""),
+        (f"import other\nfrom settings import T{READ}", "from settings import *\nT['a'] = 2"),
+        (
+            "from other import unused\nimport settings\nx = settings.A",
+            "import deep\nunused = absent",
+        ),
+        ("from settings import A\nimport other\nx = A + 1", "import deep"),
+        ("import settings\ndef f():\n    import other\nf()\nx = settings.A", "import deep"),
+        ("import settings\ntry:\n    import other\nfinally: ...\nx = settings.A", "import deep"),
+        (f"from settings import T\nfrom other import put\nput(T){READ}", SET),
+    ],
+)
+def test_a_change_in_another_module_is_run_in_its_turn(value, text, other):
+    files = SETTINGS | {"other.py": other, "deep.py": "import settings\nsettings.A = 2"}
+    assert value(text, files) == 2
+
+
+@pytest.mark.parametrize(
+    "package",
+    ["from . import settings\nsettings.A = 2\nfrom .k import host", "from . import k\nk.x = 2"],
+)
+def test_the_sources_package_may_change_it(value, package):
+    files = {"p/__init__.py": package, "p/settings.py": "A = 1"}
+    assert value("from .settings import A\nx = A\nhost = absent", files, "p/k.py") == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        (f"{TABLE}import absent\nabsent.update(T){READ}", "k.py:2:"),
+        (f"{REBIND}import torch\nif torch.cuda.device_count():\n    put()", "k.py:6:"),
+        ("import importlib, settings\nimportlib.import_module('deep')\nx = settings.A", "k.py:2:"),
+    ],
+)
+def test_a_change_that_cannot_run_is_refused(value, text, place):
+    with pytest.raises(BuildError, match=place):
+        value(text, SETTINGS | {"deep.py": "import settings\nsettings.A = 2"})
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a = []\nfor i in (1, 2):\n    a.append(i)\nb = a\nx = b", [1, 2]),
+        ("x = {}\nx['k'] = 1\nprint(absent)", {"k": 1}),
+        ("x = []\ndef add(f):\n    x.append(1)\n@add\ndef one(): ...", [1]),
+        ("x = 1\nx += 2\nif __name__ == '__main__':\n    x = absent", 3),
+        ("y = absent\ndef f(y):\n    return [y for y in y]\nx = f((1,))\nabsent(f)", [1]),
+        ("if True:\n    import absent\n    x = 1\nelse:\n    x = 2", 1),
+        ("try:\n    import absent\n    x = 1\nexcept ImportError:\n    x = 2", 2),
+    ],
+)
+def test_an_excerpt_has_all_that_makes_a_value_and_no_more(value, text, expected):
+    assert value(text) == expected
+
+
+WITH_HOST_CODE = """
+import os, numpy, torch, triton, triton.language as tl
+from absent import register
+
+DEVICE = triton.runtime.driver.active.get_active_torch_device()
+BLOCK = triton.next_power_of_2(int(os.getenv("GPU_BUILD_TEST_UNSET", 100)))
+MODE = tl.constexpr(1)
+MODES = {"fast": MODE.value}
+SIZES = {"rows": 4}
+CONFIGS = [triton.Config({"ROWS": SIZES["rows"], "N": BLOCK})]
+
+@triton.autotune(CONFIGS, key=[])
+@triton.jit
+def x(out, ROWS: tl.constexpr, N: tl.constexpr):
+    tl.store(out, MODE)
+
+@triton.autotune(CONFIGS + [triton.Config({"N": numpy.int32(2)})], key=[])
+@triton.jit
+def other(out, N: tl.constexpr): ...
+
+def blocks(sizes, n):
+    return triton.cdiv(n, sizes["rows"])
+
+@register("host")
+def host(n):
+    rows = numpy.int32(SIZES["rows"])
+    register(**SIZES)
+    out = torch.empty((rows, numpy.prod(BLOCK)), device=DEVICE)
+    x[(blocks(SIZES, n),)](out)
+    print(x.best_config, len(CONFIGS))
+    return out, MODES["fast"], BLOCK
+
+class Function(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, n):
+        ctx.sizes = SIZES
+        return host(n)
+
+apply = Function.apply
+torch.manual_seed(0)
+triton.runtime.Autotuner.run = numpy.patched
+os.environ["OTHER"] = numpy.__version__
+assert numpy.allclose(host(8), 0)
+"""
+
+
+def test_host_code_that_only_reads_and_launches_is_not_run(value):
+    assert value(WITH_HOST_CODE).configs[0].kwargs == {"ROWS": 4, "N": 128}
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"), [(HOPPER, (9, 0, 32, 227 * 1024)), (MI300, (9, 4, 64, 64 * 1024))]
+)
+def test_a_devices_properties_are_the_targets(value, target, expected):
+    head = "import torch, triton\np = torch.cuda.get_device_properties(0)\n"
+    head += "d = triton.runtime.driver.active.utils.get_device_properties(0)\n"
+    by_torch = "x = p.major, p.minor, p.warp_size, p.shared_memory_per_block_optin"
+    assert value(head + by_torch, target=target) == expected
+    assert value(head + "x = d['warpSize'], d['max_shared_mem']", target=target) == expected[2:]
+    for unknown in ("p.multi_processor_count", "d.get('multiprocessor_count', 8)"):
+        with pytest.raises(BuildError, match=r"k.py:4: .*processor_count.* cannot know"):
+            value(f"{head}x = 2 * {unknown}", target=target)

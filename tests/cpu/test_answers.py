@@ -1,0 +1,52 @@
+"""The cpu target gives what a real NVIDIA GPU gave. Run one group with -k, as in -k fp16."""
+
+import platform
+from dataclasses import replace
+
+import pytest
+from support import projects
+
+from gpu_build_backend.templates.selftest.answers import compare, sources
+from gpu_build_backend.templates.selftest.answers.table import GROUPS
+
+# Only the image that this machine runs, since each of the others takes as long to build.
+TARGET = "cpu-aarch64" if platform.machine() == "aarch64" else "cpu-x86_64_v3"
+FAST_MATHS = [pytest.param(False, id="plain"), pytest.param(True, id="fast_math")]
+
+
+@pytest.fixture
+def built(tmp_path, load):
+    """The module of one group."""
+    from gpu_build_backend import pipeline
+    from gpu_build_backend.config.load import load as load_settings
+
+    def get(group, target, fast_math):
+        folder = projects.write(tmp_path / "project", sources.project([group], target, [fast_math]))
+        build = pipeline.build(load_settings(folder, None))
+        site = projects.write(tmp_path / "site", build.files(sources.PACKAGE))
+        return load(*sources.module_name(group, fast_math).split("."), folder=site)
+
+    return get
+
+
+@pytest.mark.parametrize("fast_math", FAST_MATHS)
+@pytest.mark.parametrize("name", GROUPS)
+def test_the_cpu_gives_the_recorded_answers(built, name, fast_math):
+    module = built(GROUPS[name], TARGET, fast_math)
+    found = list(compare.differences(module, GROUPS[name], fast_math))
+    assert not found, "\n".join(found)
+
+
+def test_a_planted_difference_is_caught(built):
+    """As if the header rounded the wrong way in one function, and had another type in a second."""
+    chosen = ("__float2int_rn(a)", "__float2int_rz(a)", "__popc(a)")
+    group = GROUPS["intrinsics"]
+    planted = replace(
+        group,
+        functions=[function for function in group.functions if function.code in chosen],
+        preamble="#define __float2int_rn __float2int_ru\n#define __popc (unsigned)__popc",
+    )
+    rounding, sign = compare.differences(built(planted, TARGET, False), planted, False)
+    assert rounding.startswith("[float a] __float2int_rn(a): ")
+    assert "(0.5 (0x3f000000)) gives 1 (0x1), but CUDA gives 0 (0x0)" in rounding
+    assert sign == "[unsigned a] __popc(a): gives unsigned, but CUDA gives int"
