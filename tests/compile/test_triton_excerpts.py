@@ -68,6 +68,9 @@ def value(tmp_path, monkeypatch):
         f"{REBIND}class A:\n    def __init_subclass__(cls):\n        put()\nclass B(A): ...",
         f"{REBIND}class A:\n    @staticmethod\n    def go():\n        put()\ngo = A.go\ngo()",
         "class C:\n    a = 1\nsetattr(C, 'a', 2)\nx = C.a",
+        "class C:\n    a = 1\n    @classmethod\n    def put(cls):\n        cls.a = 2\nC.put()\nx = C.a",
+        "class C:\n    a = 1\n    def __init__(self):\n        type(self).a = 2\nC()\nx = C.a",
+        "class C:\n    a = [1]\n    def __init__(self):\n        self.a[0] = 2\nC()\nx = C.a[0]",
         "def f(): ...\nf.a = 1\nfor each in (f,):\n    each.a = 2\nx = f.a",
         "def count(seen=[]):\n    seen.append(0)\n    return len(seen)\ncount()\nx = count()",
         "import functools\n@functools.cache\ndef f():\n    return [1]\nf()[0] = 2\nx = f()[0]",
@@ -171,7 +174,14 @@ BLOCK = triton.next_power_of_2(int(os.getenv("GPU_BUILD_TEST_UNSET", 100)))
 MODE = tl.constexpr(1)
 MODES = {"fast": MODE.value}
 SIZES = {"rows": 4}
-CONFIGS = [triton.Config({"ROWS": SIZES["rows"], "N": BLOCK})]
+
+class Config(triton.Config):
+    def __init__(self, values):
+        super().__init__(values)
+        self.label = "own"
+
+spare = Config({"N": numpy.int32(1)})
+CONFIGS = [Config({"ROWS": SIZES["rows"], "N": BLOCK})]
 
 @triton.autotune(CONFIGS, key=[])
 @triton.jit

@@ -84,8 +84,27 @@ class Effects:
         writes += self._writes(kinds)
         found = {variable: set(self._rebinders[variable]) for variable in needed | namespaces}
         for variable, mention in writes:
-            found.setdefault(variable, set()).add(mention.code)
+            if not self._is_only_a_tuners(mention):
+                found.setdefault(variable, set()).add(mention.code)
         return {Change(code, each) for each in found for code in self.running(found[each])}
+
+    def _is_only_a_tuners(self, mention: _Mention) -> bool:
+        """Return whether it is a call that only a subclass of Triton's Autotuner can reach.
+
+        Such a tuner fills its caches at a launch, to choose among the configurations.
+        """
+        call = mention.code.module.parents[mention.node]
+        if not isinstance(call, ast.Call) or call.func is not mention.node:
+            return False
+        waiting = [mention.code]
+        for code in waiting:
+            if not code.is_called:
+                return False
+            bases = code.unit.bases if isinstance(code.unit, ast.ClassDef) else []
+            names = [self._project.library_name(code.module, each) for each in bases]
+            if not any(each.startswith("triton.") and each.endswith("Autotuner") for each in names):
+                waiting += self._callers[code].difference(waiting)
+        return True
 
     def _writes(self, kinds: dict[Variable, Kind]) -> list[tuple[Variable, _Mention]]:
         """Return the mentions that may change these values, through their aliases too."""

@@ -32,7 +32,7 @@ _BUILT_IN_DECORATORS = ("staticmethod", "classmethod", "property")
 
 class Kind(enum.IntEnum):
     CONSTANT = 0  # a number, a string, a dtype, an enum, or a constexpr or tuple of those
-    CODE = 1  # a function or a kernel, which changes only through its attributes
+    CODE = 1  # a function, a kernel or a stateless class, which changes only through its attributes
     FLAT = 2  # a dict, list or set of those, whose items may be handed out
     DATA = 3  # anything else, which any call that gets it may change
     ITERATOR = 4  # reading it changes it
@@ -134,8 +134,9 @@ class Kinds:
         if isinstance(node, ast.alias):
             return Kind.CONSTANT  # what it imports is another variable
         if isinstance(node, ast.ClassDef):
-            bases = [self._project.library_name(module, each) for each in node.bases]
-            return Kind.CONSTANT if any(each.startswith("enum.") for each in bases) else Kind.DATA
+            return self._of_class(module, node)
+        if statements.is_jit(node):  # whatever wraps a kernel, its launches leave it as it is
+            return Kind.CODE
         if isinstance(node, statements.Function):
             has_state = self._has_state(module, node)
             return Kind.DATA if has_state or self.has_own_decorator(module, node) else Kind.CODE
@@ -151,6 +152,17 @@ class Kinds:
             values = filter(None, [getattr(assignment, "value", None)])
             self._assignments[key] = self._of_all(module, values)
         return self._assignments[key]
+
+    def _of_class(self, module: Module, node: ast.ClassDef) -> Kind:
+        """A class counts as code if neither its instances nor its methods can change it."""
+        if any(self._project.library_name(module, each).startswith("enum.") for each in node.bases):
+            return Kind.CONSTANT
+        bound = [each for part in node.body for _, each in statements.bindings(part)]
+        members = [self._of_binding(module, each) for each in bound]
+        kind = max([self._of_all(module, node.bases), *members])
+        is_plain = not node.keywords and not self.has_own_decorator(module, node)
+        is_stateless = kind <= Kind.CODE and not any(map(_may_write_to_class, ast.walk(node)))
+        return Kind.CODE if is_plain and is_stateless else Kind.DATA
 
     def _of_all(self, module: Module, nodes: Iterable[ast.expr]) -> Kind:
         return max((self._of_value(module, each) for each in nodes), default=Kind.CONSTANT)
@@ -242,6 +254,17 @@ class Kinds:
                     return []
                 found.append((home, binder))
         return found
+
+
+def _may_write_to_class(node: ast.AST) -> bool:
+    """Return whether it sets an attribute of anything but `self`."""
+    match node:
+        case ast.Attribute(owner, _, ast.Store() | ast.Del()) | ast.Call(
+            ast.Name("setattr"), [owner, *_]
+        ):
+            path = statements.dotted(owner)
+            return path[:1] != ("self",) or "__class__" in path
+    return False
 
 
 def _function_around(module: Module, node: ast.AST) -> ast.AST | None:
