@@ -11,7 +11,8 @@ __device__ float total;
 __constant__ int table[64];
 
 KERNEL locked() {
-  while (atomicCAS(&mutex, 0, 1) != 0) {}
+  while (atomicCAS(&mutex, 0, 1) != 0) {
+  }
   __threadfence();
   total += 1;
   __threadfence();
@@ -19,19 +20,20 @@ KERNEL locked() {
 }
 KERNEL locked_by_libcu() {
   cuda::atomic_ref<int, cuda::thread_scope_device> lock(mutex);
-  while (lock.exchange(1, cuda::memory_order_acquire) != 0) {}
+  while (lock.exchange(1, cuda::memory_order_acquire) != 0) {
+  }
   total += 1;
   lock.store(0, cuda::memory_order_release);
 }
 KERNEL constants(int* out, int by) { *out = table[blockIdx.x] + by; }
 
 // __restrict__ would let the compiler move a plain load out of the loop.
-#define RELAY(name, T, load, store)                               \
-  KERNEL name(const T* __restrict__ in, T* __restrict__ out) {    \
-    T value;                                                      \
-    do value = load(in);                                          \
-    while (value.x == 0);                                         \
-    store(out, value);                                            \
+#define RELAY(name, T, load, store)                            \
+  KERNEL name(const T* __restrict__ in, T* __restrict__ out) { \
+    T value;                                                   \
+    do value = load(in);                                       \
+    while (value.x == 0);                                      \
+    store(out, value);                                         \
   }
 RELAY(device_hints, int1, __ldcg, __stcg)
 RELAY(system_hints, int1, __ldcv, __stwt)
@@ -39,9 +41,9 @@ RELAY(device_hints_of_cub, int1, cub::ThreadLoad<cub::LOAD_CG>, cub::ThreadStore
 RELAY(system_hints_of_cub, int1, cub::ThreadLoad<cub::LOAD_CV>, cub::ThreadStore<cub::STORE_WT>)
 RELAY(wide_hints, int4, __ldcg, __stcg)
 
-#define ATOMIC_RELAY(name, scope)                                                  \
-  KERNEL name(cuda::atomic<int, scope>* in, cuda::atomic<int, scope>* out) {       \
-    out->store(in->load(cuda::memory_order_relaxed), cuda::memory_order_relaxed);  \
+#define ATOMIC_RELAY(name, scope)                                                 \
+  KERNEL name(cuda::atomic<int, scope>* in, cuda::atomic<int, scope>* out) {      \
+    out->store(in->load(cuda::memory_order_relaxed), cuda::memory_order_relaxed); \
   }
 ATOMIC_RELAY(device_atomics, cuda::thread_scope_device)
 ATOMIC_RELAY(system_atomics, cuda::thread_scope_system)

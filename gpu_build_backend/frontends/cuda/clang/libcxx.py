@@ -33,7 +33,10 @@ _FOLDERS = (
 
 
 def flags(space: Workspace) -> list[str]:
-    library = space.link("zig", host.ZIG.locate() / "lib")
+    return flags_in(space.link("zig", host.ZIG.locate() / "lib"))
+
+
+def flags_in(library: str) -> list[str]:
     return [
         "-nostdinc",
         "--target=x86_64-linux-musl",

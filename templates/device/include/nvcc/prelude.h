@@ -25,7 +25,7 @@
 #include <gpu_build/narrow_limits.h>
 
 namespace std {
-template <class T> struct numeric_limits : gpu_build_limits::Of<T, gpu_build_standard_limits<T>> {};
+template <class T> struct numeric_limits : gpu_build_limits::Of<T, gpu_build_standard_limits<T> > {};
 template <class T> struct numeric_limits<const T> : numeric_limits<T> {};
 template <class T> struct numeric_limits<volatile T> : numeric_limits<T> {};
 template <class T> struct numeric_limits<const volatile T> : numeric_limits<T> {};
@@ -36,27 +36,65 @@ template <class T> struct numeric_limits<const volatile T> : numeric_limits<T> {
 // These multiply, and a float stays a float. As templates they give way to a source's own.
 template <class = void> __host__ __device__ float pow(float x, int n) { return __builtin_powif(x, n); }
 template <class = void> __host__ __device__ double pow(double x, int n) { return __builtin_powi(x, n); }
-namespace std { using ::pow; }
+namespace std {
+using ::pow;
+}
 
 // A 16-bit float is taken as a float, where nvcc finds the call ambiguous. The empty pack makes any
 // other library's overload the better match.
 template <class T, class... None> struct gpu_build_if_half {};
-template <> struct gpu_build_if_half<__half> { typedef void type; };
-template <> struct gpu_build_if_half<__nv_bfloat16> { typedef void type; };
-#define GPU_BUILD_UNARY(name)                                                                   \
-  template <class T, class... None, class = typename gpu_build_if_half<T, None...>::type>       \
-  __host__ __device__ decltype(name##f(0)) name(T x, None...) { return name##f(x); }            \
-  namespace std { using ::name; }
-GPU_BUILD_UNARY(acos) GPU_BUILD_UNARY(acosh) GPU_BUILD_UNARY(asin) GPU_BUILD_UNARY(asinh)
-GPU_BUILD_UNARY(atan) GPU_BUILD_UNARY(atanh) GPU_BUILD_UNARY(cbrt) GPU_BUILD_UNARY(ceil)
-GPU_BUILD_UNARY(cos) GPU_BUILD_UNARY(cosh) GPU_BUILD_UNARY(erf) GPU_BUILD_UNARY(erfc)
-GPU_BUILD_UNARY(exp) GPU_BUILD_UNARY(exp2) GPU_BUILD_UNARY(expm1) GPU_BUILD_UNARY(fabs)
-GPU_BUILD_UNARY(floor) GPU_BUILD_UNARY(ilogb) GPU_BUILD_UNARY(lgamma) GPU_BUILD_UNARY(llrint)
-GPU_BUILD_UNARY(llround) GPU_BUILD_UNARY(log) GPU_BUILD_UNARY(log10) GPU_BUILD_UNARY(log1p)
-GPU_BUILD_UNARY(log2) GPU_BUILD_UNARY(logb) GPU_BUILD_UNARY(lrint) GPU_BUILD_UNARY(lround)
-GPU_BUILD_UNARY(nearbyint) GPU_BUILD_UNARY(rint) GPU_BUILD_UNARY(round) GPU_BUILD_UNARY(sin)
-GPU_BUILD_UNARY(sinh) GPU_BUILD_UNARY(sqrt) GPU_BUILD_UNARY(tan) GPU_BUILD_UNARY(tanh)
-GPU_BUILD_UNARY(tgamma) GPU_BUILD_UNARY(trunc)
+template <> struct gpu_build_if_half<__half> {
+  typedef void type;
+};
+template <> struct gpu_build_if_half<__nv_bfloat16> {
+  typedef void type;
+};
+#define GPU_BUILD_UNARY(name)                                                             \
+  template <class T, class... None, class = typename gpu_build_if_half<T, None...>::type> \
+  __host__ __device__ decltype(name##f(0)) name(T x, None...) {                           \
+    return name##f(x);                                                                    \
+  }                                                                                       \
+  namespace std {                                                                         \
+  using ::name;                                                                           \
+  }
+GPU_BUILD_UNARY(acos)
+GPU_BUILD_UNARY(acosh)
+GPU_BUILD_UNARY(asin)
+GPU_BUILD_UNARY(asinh)
+GPU_BUILD_UNARY(atan)
+GPU_BUILD_UNARY(atanh)
+GPU_BUILD_UNARY(cbrt)
+GPU_BUILD_UNARY(ceil)
+GPU_BUILD_UNARY(cos)
+GPU_BUILD_UNARY(cosh)
+GPU_BUILD_UNARY(erf)
+GPU_BUILD_UNARY(erfc)
+GPU_BUILD_UNARY(exp)
+GPU_BUILD_UNARY(exp2)
+GPU_BUILD_UNARY(expm1)
+GPU_BUILD_UNARY(fabs)
+GPU_BUILD_UNARY(floor)
+GPU_BUILD_UNARY(ilogb)
+GPU_BUILD_UNARY(lgamma)
+GPU_BUILD_UNARY(llrint)
+GPU_BUILD_UNARY(llround)
+GPU_BUILD_UNARY(log)
+GPU_BUILD_UNARY(log10)
+GPU_BUILD_UNARY(log1p)
+GPU_BUILD_UNARY(log2)
+GPU_BUILD_UNARY(logb)
+GPU_BUILD_UNARY(lrint)
+GPU_BUILD_UNARY(lround)
+GPU_BUILD_UNARY(nearbyint)
+GPU_BUILD_UNARY(rint)
+GPU_BUILD_UNARY(round)
+GPU_BUILD_UNARY(sin)
+GPU_BUILD_UNARY(sinh)
+GPU_BUILD_UNARY(sqrt)
+GPU_BUILD_UNARY(tan)
+GPU_BUILD_UNARY(tanh)
+GPU_BUILD_UNARY(tgamma)
+GPU_BUILD_UNARY(trunc)
 #undef GPU_BUILD_UNARY
 
 #endif

@@ -19,9 +19,22 @@ typedef uint8_t uint_fast8_t;
 typedef uint64_t uint_fast64_t;
 
 namespace std {
-using ::intmax_t; using ::uintmax_t;
-using ::int_least8_t; using ::int_least16_t; using ::int_least32_t; using ::int_least64_t;
-using ::uint_least8_t; using ::uint_least16_t; using ::uint_least32_t; using ::uint_least64_t;
-using ::int_fast8_t; using ::int_fast16_t; using ::int_fast32_t; using ::int_fast64_t;
-using ::uint_fast8_t; using ::uint_fast16_t; using ::uint_fast32_t; using ::uint_fast64_t;
-}
+using ::int_fast16_t;
+using ::int_fast32_t;
+using ::int_fast64_t;
+using ::int_fast8_t;
+using ::int_least16_t;
+using ::int_least32_t;
+using ::int_least64_t;
+using ::int_least8_t;
+using ::intmax_t;
+using ::uint_fast16_t;
+using ::uint_fast32_t;
+using ::uint_fast64_t;
+using ::uint_fast8_t;
+using ::uint_least16_t;
+using ::uint_least32_t;
+using ::uint_least64_t;
+using ::uint_least8_t;
+using ::uintmax_t;
+}  // namespace std
