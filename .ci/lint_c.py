@@ -37,7 +37,13 @@ def compile_flags(name: str, scratch: Path) -> list[str]:
     cuda = toolkit.CUDA["13"]["cudart"].locate() / "include"
     if name.startswith(f"{DEVICE_HEADERS}/nvcc/"):
         # Only the C library's math, since the prelude must be the first to include <limits>.
-        return ["-xc++", *ours, f"-isystem{cuda}", "-D_GLIBCXX_INCLUDE_NEXT_C_HEADERS", "-includemath.h"]
+        return [
+            "-xc++",
+            *ours,
+            f"-isystem{cuda}",
+            "-D_GLIBCXX_INCLUDE_NEXT_C_HEADERS",
+            "-includemath.h",
+        ]
     if name.startswith(f"{DEVICE_HEADERS}/nvrtc/"):
         limits = write_tree(scratch / "nvrtc", {"limits": nvrtc_headers.standard()["limits"]})
         return ["-xc++", *ours, f"-I{limits}", f"-isystem{cuda}/cccl", "-includestdint.h"]

@@ -16,7 +16,7 @@ from gpu_build_backend.emit import c_header, notices, packs
 from gpu_build_backend.emit.files import Built, generate
 from gpu_build_backend.engine import caches, limits, outside, packages, run, store
 from gpu_build_backend.engine.builders import Builders
-from gpu_build_backend.engine.cache import write_tree
+from gpu_build_backend.engine.cache import Cache, write_tree
 from gpu_build_backend.engine.tool import Done, Task
 from gpu_build_backend.model.errors import say, warn
 from gpu_build_backend.plan.jobs import Plan, plan
@@ -25,13 +25,14 @@ from gpu_build_backend.plan.jobs import Plan, plan
 @dataclass
 class Build:
     plans: list[Plan]
+    cache: Cache
     done: list[Done] = field(default_factory=list)
     modules: list[Built] = field(default_factory=list)
     native: dict[str, bytes] = field(default_factory=dict)  # the native launcher, if there is one
     c_headers: dict[str, bytes] = field(default_factory=dict)
 
     def files(self, distribution: str, operators: bool = False) -> dict[str, bytes]:
-        return generate(distribution, self.modules, self.native, operators)
+        return generate(distribution, self.modules, self.native, operators, self.cache)
 
 
 def requirements(project: Project) -> list[str]:
@@ -98,7 +99,7 @@ def _engine(settings: Run) -> Iterator[run.Engine]:
 def _build(project: Project, engine: run.Engine) -> Build:
     plans = _plans(project, engine)
     finished = run.cached(_tasks(project, plans), engine)
-    result = Build(_unsplit(project, plans, finished, engine))
+    result = Build(_unsplit(project, plans, finished, engine), project.run.cache)
     if _differ(result.plans, plans):
         finished = run.cached(_tasks(project, result.plans), engine)
     result.done = finished

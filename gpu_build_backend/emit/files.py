@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gpu_build_backend import shim
 from gpu_build_backend.emit import parts, stubs
+from gpu_build_backend.engine.cache import Cache
 from gpu_build_backend.model import manifest as manifests
 from gpu_build_backend.model import shards
 from gpu_build_backend.model.manifest import Manifest, Module
@@ -35,7 +36,7 @@ class Built:
 
 
 def generate(
-    distribution: str, modules: list[Built], native: dict[str, bytes], operators: bool
+    distribution: str, modules: list[Built], native: dict[str, bytes], operators: bool, cache: Cache
 ) -> dict[str, bytes]:
     """The files, by their path in the wheel."""
     used = {part for built in modules for part in _parts(built, native)}
@@ -43,15 +44,15 @@ def generate(
         used.add("frameworks")
     vendors = {vendor for built in modules for vendor in built.manifest.vendors}
     package = shim_package(distribution, modules)
-    return _lay_out(distribution, modules, native, package, parts.sources(used, vendors))
+    return _lay_out(distribution, modules, native, package, parts.sources(used, vendors, cache))
 
 
 def for_editable(
-    distribution: str, modules: list[Built], native: dict[str, bytes]
+    distribution: str, modules: list[Built], native: dict[str, bytes], cache: Cache
 ) -> dict[str, bytes]:
     """A process loads the shim once, and later edits may need any part of it or add a module
     anywhere. So here it is whole, and at the top level."""
-    whole = parts.sources(parts.OPTIONAL, shim.VENDORS)
+    whole = parts.sources(parts.OPTIONAL, shim.VENDORS, cache)
     return _lay_out(distribution, modules, native, shim_name(distribution), whole)
 
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
 from gpu_build_backend import shim
 from gpu_build_backend.emit import plain_code
+from gpu_build_backend.engine.cache import Cache, key_of
 from gpu_build_backend.model.manifest import Layout, Manifest
 
 FOLDER = shim.TEMPLATES / "wheel/shim"
@@ -71,16 +73,17 @@ def _pointers(layout: Layout) -> list[Layout]:
     return [pointer for each in inner for pointer in _pointers(each)]
 
 
-def sources(parts: Iterable[str], vendors: Iterable[str]) -> dict[str, bytes]:
+def sources(parts: Iterable[str], vendors: Iterable[str], cache: Cache) -> dict[str, bytes]:
     """The shim's files with these parts and these vendors' drivers, by path in its package."""
     unused = [OPTIONAL[part] for part in OPTIONAL.keys() - parts]
     unused += [f"drivers/{vendor}.py" for vendor in set(shim.VENDORS) - set(vendors)]
     left_out = {path for pattern in unused for path in FOLDER.glob(pattern)}
     paths = set(FOLDER.rglob("*.py")) - left_out
-    names = [path.relative_to(FOLDER).as_posix() for path in paths]
-    return {name: _copy(name) for name in names}
+    texts = {path.relative_to(FOLDER).as_posix(): path.read_text("utf-8") for path in sorted(paths)}
+    # Parsing these would be much of the work in a build that compiles nothing.
+    key = key_of("shim", texts, _FOR_HELP, Path(plain_code.__file__).read_bytes())
+    return cache.files(key, lambda: {name: _copy(name, text) for name, text in texts.items()})
 
 
-def _copy(name: str) -> bytes:
-    text = (FOLDER / name).read_text(encoding="utf-8")
+def _copy(name: str, text: str) -> bytes:
     return plain_code.only_code(text, keeps_docstrings=name in _FOR_HELP).encode()

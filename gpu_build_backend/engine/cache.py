@@ -9,6 +9,7 @@ import re
 import shutil
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,6 +73,14 @@ class Cache:
         except OSError:
             with contextlib.suppress(OSError):
                 partial.unlink()
+
+    def files(self, key: str, make: Callable[[], dict[str, bytes]]) -> dict[str, bytes]:
+        """Return the files that are stored under this key, after making them if there are none."""
+        if stored := self.get(key):
+            return msgspec.msgpack.decode(stored, type=dict[str, bytes])
+        files = make()
+        self.put(key, msgspec.msgpack.encode(files))
+        return files
 
     def entries(self) -> list[Entry]:
         """Everything that the cache holds, and nothing else that lies in its folder."""

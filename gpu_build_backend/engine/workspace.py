@@ -14,8 +14,6 @@ import subprocess
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-import msgspec
-
 from gpu_build_backend.engine import diagnostics, outside
 from gpu_build_backend.engine.cache import Cache, write_tree
 from gpu_build_backend.engine.job import Job, Result
@@ -91,16 +89,9 @@ class Workspace:
         with (self._shared / f"{key}.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not folder.exists():
-                files = self._through_cache(key, make) if cached else make()
+                files = self._cache.files(key, make) if cached else make()
                 write_tree(self._shared / f"{key}.partial", files).rename(folder)
         return folder
-
-    def _through_cache(self, key: str, make: Callable[[], dict[str, bytes]]) -> dict[str, bytes]:
-        if stored := self._cache.get(key):
-            return msgspec.msgpack.decode(stored, type=dict[str, bytes])
-        files = make()
-        self._cache.put(key, msgspec.msgpack.encode(files))
-        return files
 
     def run(
         self,

@@ -49,7 +49,7 @@ class Watched:
     def files(self, distribution: str) -> dict[str, bytes]:
         """The folder that templates/wheel/editable/builds.py reads."""
         kernels = self.kernels
-        generated = files.for_editable(distribution, kernels.modules, kernels.native)
+        generated = files.for_editable(distribution, kernels.modules, kernels.native, kernels.cache)
         state = self.state | {"distribution": distribution}
         return {
             STATE: json.dumps(state, indent=1).encode(),

@@ -15,9 +15,10 @@ import subprocess
 import tomllib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from pathspec import GitIgnoreSpec
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 # The keys under [tool] whose patterns an inner backend leaves out of its sdist.
 _EXCLUDING_KEYS = (
@@ -162,6 +163,8 @@ def _patterns_at(table: Any, key: str) -> Iterator[str]:
 
 
 def _spec(lines: Iterable[str]) -> GitIgnoreSpec:
+    from pathspec import GitIgnoreSpec  # slow to import, and most builds send no file anywhere
+
     patterns: list[Any] = []
     for line in lines:
         with contextlib.suppress(ValueError):  # git also skips a line that is no pattern

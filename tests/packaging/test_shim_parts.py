@@ -11,6 +11,7 @@ from support import projects
 
 from gpu_build_backend import shim
 from gpu_build_backend.emit import parts
+from gpu_build_backend.engine.cache import Cache
 from gpu_build_backend.templates.wheel.shim.arrays import libraries
 from gpu_build_backend.templates.wheel.shim.frameworks import libraries as frameworks
 
@@ -98,7 +99,7 @@ def test_a_wheels_copy_has_the_same_statements_on_the_same_lines():
         is_annotated = isinstance(node, ast.AnnAssign) and node.value
         return ast.Assign([node.target], node.value) if is_annotated else node
 
-    copies = parts.sources(parts.OPTIONAL, shim.VENDORS)
+    copies = parts.sources(parts.OPTIONAL, shim.VENDORS, Cache(None))
     for name, copy in copies.items():
         assert copy.isascii()
         assert statements(copy) == statements((parts.FOLDER / name).read_text())

@@ -9,7 +9,6 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
-from unittest import mock
 
 from gpu_build_backend.backends import table as vendors
 from gpu_build_backend.backends.amd import hsaco
@@ -49,6 +48,8 @@ def build(space: Workspace) -> Result:
     _check_release()
     ((name, table),) = space.options.kernels.items()
     (source,) = space.job.sources
+    from unittest import mock  # slow to import, and only a worker needs it
+
     settings = space.options
     (target,) = space.job.targets
     cuda = toolkit.identity(settings).split()[1] if target.vendor == nvidia.VENDOR else ""
@@ -83,6 +84,8 @@ def _plain_pointers() -> contextlib.AbstractContextManager[object]:
     Triton would put it in the constant address space. That is untrue if another argument is the same
     array, and its pipelined loads for gfx950 cannot read from there.
     """
+    from unittest import mock
+
     import triton.language as tl
 
     def to_ir(pointer: Any, builder: Any) -> Any:
