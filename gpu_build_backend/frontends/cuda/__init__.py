@@ -1,1 +1,1 @@
-"""CUDA C++ and HIP C++. language.py has the record."""
+"""The front end for CUDA C++ and HIP C++. language.py has its `Language` record."""

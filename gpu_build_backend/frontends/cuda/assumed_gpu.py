@@ -14,7 +14,7 @@ _NEWEST_DEFAULT = 80
 
 
 def choose(options: Options, declared: Targets, built: Targets) -> Options:
-    """Set `assume_sm` unless the user has, and `unbuilt_sms`.
+    """Return the options with `unbuilt_sms` set, and `assume_sm` too unless the user has set it.
 
     The declared targets decide, so that a build for the CPU alone tests the branches that ship.
     """

@@ -1,4 +1,4 @@
-"""What the C++ compilers share: macros, template instances, and the cures for usual errors."""
+"""What the C++ compilers share: macros, template instances, and the hints for usual errors."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def own_headers(space: Workspace) -> str:
 
 
 def macros(options: Options) -> list[str]:
-    """Each as NAME=VALUE."""
+    """Return the macros to define on the command line, each as NAME=VALUE."""
     defined = user_macros.early(options)
     if options.rpc:
         defined.append("GPU_BUILD_RPC=1")
@@ -43,12 +43,12 @@ def macros(options: Options) -> list[str]:
 
 
 def assumed_arch(sm: int) -> str:
-    """The flag that gives __CUDA_ARCH__ its value where no NVIDIA GPU does."""
+    """Return the flag that gives __CUDA_ARCH__ its value on a target that is no NVIDIA GPU."""
     return f"-DGPU_BUILD_ASSUMED_ARCH={sm}0"
 
 
 def front_end_flags(options: Options, extra: Sequence[str], handled: Sequence[str]) -> list[str]:
-    """The cuda-flags that the caller has not `handled`, for a run that also has the `extra` ones."""
+    """Return the cuda-flags, without those that the caller has `handled` or that clash with `extra`."""
     if "-G" in extra:
         handled = (*handled, "Ofast-compile")
     if "-w" in extra:
@@ -59,7 +59,7 @@ def front_end_flags(options: Options, extra: Sequence[str], handled: Sequence[st
 
 
 def append_instances(space: Workspace, attributes: str) -> None:
-    """Makes each instance's address a variable, from which its symbol can be read."""
+    """Append a variable with each instance's address to its source, so that its symbol can be read."""
     for index, instance in enumerate(space.job.instances):
         place = _TABLE_FILE if instance.table else _INSTANCE_FILE
         with Path(instance.source).open("a", encoding="utf-8") as source:
@@ -70,7 +70,10 @@ def append_instances(space: Workspace, attributes: str) -> None:
 
 
 def check_extern_variables(space: Workspace, relocatable_ptx: Callable[[], bytes]) -> None:
-    """NVIDIA's compilers give a file its own copy of a variable that it only declares."""
+    """Refuse a variable that the source declares `extern` and does not define.
+
+    NVIDIA's compilers would give the file its own copy of it.
+    """
     if "treated as a static definition" in space.result.warnings:
         undefined = rb"(?m)^\.extern \.(?:global|const) .* ([\w$]+)(?:\[\d*\])?;"
         if found := re.search(undefined, relocatable_ptx()):
@@ -81,7 +84,11 @@ def check_extern_variables(space: Workspace, relocatable_ptx: Callable[[], bytes
 def explain(
     space: Workspace, error: ToolError, known_hint: str = "", last_resort: str = ""
 ) -> BuildError:
-    """`known_cure` is for a fault that the compiler's own file has recognised in the log."""
+    """Return the compiler's error, followed by a hint.
+
+    `known_hint` is for a fault that the caller has recognised in the log. `last_resort` is added
+    where a header is missing or no cause is recognised.
+    """
     log = str(error)
     if constants.PLACE in log:
         listed = ", ".join(f'{each.name} = "{each.expression}"' for each in space.job.constants[:4])
@@ -116,7 +123,10 @@ def _instances_hint(space: Workspace) -> str:
 
 
 def _missing_header(space: Workspace, log: str) -> str:
-    """An installed toolkit has these libraries, so its users have never had to name them."""
+    """Return the hint for a missing header, which names the package if one of CUDA's libraries has it.
+
+    An installed toolkit has these libraries, so its users have never had to name them.
+    """
     library = _MISSING_LIBRARY.search(log)
     if not library or "cuda" not in space.job.options:
         return "Add the header's folder to include-dirs."
@@ -127,7 +137,10 @@ def _missing_header(space: Workspace, log: str) -> str:
 
 
 def _other_branches(space: Workspace) -> str:
-    """A source's code for old GPUs may no longer compile, or lack what its other code needs."""
+    """Return a hint about assume-sm if the source compares __CUDA_ARCH__, or else nothing.
+
+    A source's branches for old GPUs may not compile, or may lack what its other code needs.
+    """
     job = space.job
     assumes = "assume_sm" in job.options and job.sources[0].endswith(CUDA_SUFFIX)
     if not assumes or not any(map(_COMPARES_ARCH.search, job.files.values())):

@@ -1,11 +1,11 @@
 """Keeps the user's macros out of our device headers, so that those may use any name.
 
-`defines` come in a header of their own, after all that the source did not ask for. A header of
-ours that it does ask for gets lines around it that set the user's macros aside. NVRTC cannot do
-that, and reads such a header beforehand.
+`defines` come in a header of their own, after all implicitly included headers. A header of ours
+that the source includes itself is wrapped in push_macro and pop_macro, which set the user's macros
+aside. NVRTC cannot do that, so it reads such a header before the defines.
 
-Only a macro that our headers define for the user's code needs care. It expands outside, and so
-must keep to names that start with gpu_build_ or an underscore.
+Only a macro that our headers define for the user's code needs care. It expands where the user's
+macros are defined, and so must keep to names that start with gpu_build_ or an underscore.
 """
 
 from __future__ import annotations
@@ -30,17 +30,17 @@ _MACRO_FLAG = re.compile(r"(?:^|[ =,])(?:-[DU]|--(?:un)?define-macro)[ =]?(\w+)"
 # Macros that are meant for the headers of a compiler, of a C library, or for ours.
 _SETTING = re.compile(r"_|NDEBUG$|(GPU_BUILD|CUDA(RT|CC)?|NV|CCCL|LIBCUDACXX|HIP|ROCM|AMD|OCML)_")
 _OF_THE_C_LIBRARY = {"assert", "offsetof"}
-_RUNS_ON = re.compile(r"[\n\r]|/\*|\\\s*$")  # in a header, such a value would take the next line
+_RUNS_ON = re.compile(r"[\n\r]|/\*|\\\s*$")  # in a header, such a value would swallow the next line
 
 
 def early(options: Options) -> list[str]:
-    """The defines for the command line, each as NAME=VALUE."""
+    """Return the defines that go on the command line, each as NAME=VALUE."""
     late = _late(options)
     return [macro for macro in options.defines if macro not in late]
 
 
 def pre_includes(space: Workspace, for_nvrtc: bool = False) -> list[str]:
-    """The headers that follow the compiler's own and our prelude, and come before the user's."""
+    """Return the headers to include after the compiler's own and our prelude, and before the user's."""
     headers = []
     texts = space.job.files.values()
     if for_nvrtc and space.options.rpc and any(_RPC.encode() in text for text in texts):
@@ -51,11 +51,12 @@ def pre_includes(space: Workspace, for_nvrtc: bool = False) -> list[str]:
 
 
 def link_headers(space: Workspace) -> str:
-    """Gives the folder that has our headers, as this job needs them."""
+    """Return a folder with our headers, wrapped so that they do not see this job's macros."""
     late = _late(space.options)
     of_settings = _ordinary(named(space.options))
     of_sources = _ordinary(_names(_DEFINITION, space.job.files.values()))
-    # Those of the settings are hidden from the vendor's headers too, which ours include.
+    # The settings' macros are hidden even where our header does not mention them, because the
+    # vendor's headers that it includes may.
     hidden = {
         header: sorted(of_settings | (of_sources & _names(_WORD, [text])))
         for header, text in _headers().items()
@@ -76,7 +77,10 @@ def named(options: Options) -> set[str]:
 
 
 def _late(options: Options) -> list[str]:
-    """A flag overrides a define of the same name, which therefore stays before it."""
+    """Return the defines that go in a header after ours, and not on the command line.
+
+    A define that a flag also names stays on the command line, so that the flag overrides it.
+    """
     names = _ordinary(map(macro_name, options.defines)) - _in_flags(options)
     return [
         macro
@@ -97,7 +101,7 @@ def _in_flags(options: Options) -> set[str]:
 
 
 def _ordinary(names: Iterable[str]) -> set[str]:
-    """The names of macros that are for the user's code alone."""
+    """Return the names of those macros that are meant for the user's code alone."""
     return {name for name in names if not _SETTING.match(name)} - _defined_by_us()
 
 
@@ -113,7 +117,7 @@ def _headers() -> dict[str, bytes]:
 
 @functools.cache
 def _defined_by_us() -> set[str]:
-    """Our headers count on these staying defined."""
+    """Return the macros that our headers define or take from the C library, which must stay defined."""
     return _names(_DEFINITION, _headers().values()) | _OF_THE_C_LIBRARY
 
 

@@ -1,4 +1,4 @@
-"""CUDA and HIP C++ to an AMD code object, through clang."""
+"""Compiles CUDA and HIP C++ to an AMD code object with clang."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ def build(space: Workspace) -> Result:
         with optimizer.refusing_the_unknown(space):
             _build(space)
     except ToolError as error:
-        raise host_code.explain(space, error, _narrowing(space.job.sources[0])) from None
+        raise host_code.explain(space, error, _narrowing_hint(space.job.sources[0])) from None
     return space.result
 
 
@@ -73,8 +73,8 @@ TOOL = Tool(
     build=build,
     options=front_end.OPTIONS | pipeline.OPTIONS | control.OPTIONS,
     needs=toolkit.needs,
-    detail=1,  # it has alignments and the signs of enums
-    turn=1,  # NVIDIA's compiler should speak first, because CUDA is what the author wrote
+    detail=1,  # its signatures have alignments and the signs of enums
+    turn=1,  # NVIDIA's errors are reported first, because CUDA is what the author wrote
 )
 _WITH_HIP_HEADER = dataclasses.replace(TOOL, needs=toolkit.needs_with_hip_header)
 
@@ -82,7 +82,8 @@ _WITH_HIP_HEADER = dataclasses.replace(TOOL, needs=toolkit.needs_with_hip_header
 def plan_jobs(unit: Unit) -> list[Batch]:
     options = front_end.job_options(unit)
     has_hip_source = any(source.endswith(common.HIP_SUFFIX) for source in unit.sources)
-    # Where that header cannot be had, a .cu source still builds if it only names it in a dead branch.
+    # Where AMD's header is not available, a .cu source that includes it only in a dead branch
+    # still builds.
     may_include_hip = hip_in_cuda.mentions_a_header(unit.dependencies.files, options)
     needs_header = has_hip_source or (may_include_hip and toolkit.has_hip_header(options))
     tool = _WITH_HIP_HEADER if needs_header else TOOL
@@ -98,7 +99,7 @@ def plan_jobs(unit: Unit) -> list[Batch]:
     ]
 
 
-def _narrowing(source: str) -> str:
+def _narrowing_hint(source: str) -> str:
     if not source.endswith(common.CUDA_SUFFIX):
         return ""
     return (
@@ -226,7 +227,7 @@ def _semantics(space: Workspace, source: str) -> pipeline.Semantics:
 
 
 def _code_generation_flags(flags: tuple[str, ...]) -> list[str]:
-    """Those of the user's flags that the back end needs too."""
+    """Return the user's flags that clang's code generator needs as well as its front end."""
     kept = [flag for flag in flags if re.match(r"-(m(?!llvm$)|O)", flag)]
     for flag, value in itertools.pairwise(flags):
         if flag == "-mllvm":

@@ -1,4 +1,4 @@
-"""CUDA C++ to images for the CPU. Clang compiles it as a GPU's code, which is then retargeted."""
+"""Compiles CUDA C++ to images for the CPU. Clang compiles it as GPU code, which is then retargeted."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from gpu_build_backend.frontends.record import Batch, Unit
 
 # For optimised device code the driver would leave the types out of the debug information.
 _WITH_TYPES = ("-debug-info-kind=standalone", "-dwarf-version=4")
-_ARCH = "sm_75"  # only for its layouts: __CUDA_ARCH__ follows assume-sm
+_ARCH = "sm_75"  # it decides only the layouts of types: __CUDA_ARCH__ follows assume-sm
 
 
 def build(space: Workspace) -> Result:
@@ -35,7 +35,7 @@ def build(space: Workspace) -> Result:
             _build(space)
     except ToolError as error:
         reworded = ToolError(_of_the_cpu(str(error)))
-        raise host_code.explain(space, reworded, _narrowing(space.job.sources[0])) from None
+        raise host_code.explain(space, reworded, _narrowing_hint(space.job.sources[0])) from None
     space.result.warnings = _of_the_cpu(space.result.warnings)
     return space.result
 
@@ -57,7 +57,7 @@ def _build(space: Workspace) -> None:
 
 
 def _of_the_cpu(log: str) -> str:
-    """Return clang's log without the GPU that it believes it compiles for."""
+    """Return clang's log with the CPU named in place of the GPU that clang compiles for."""
     return log.replace(f" when compiling for {_ARCH}", " when compiling for the CPU")
 
 
@@ -66,8 +66,8 @@ TOOL = Tool(
     build=build,
     options=front_end.OPTIONS | pipeline.OPTIONS,
     needs=toolkit.needs,
-    detail=1,  # it has alignments and the signs of enums
-    turn=2,  # the GPUs' compilers should speak first
+    detail=1,  # its signatures have alignments and the signs of enums
+    turn=2,  # the errors of the GPUs' compilers are reported first
 )
 
 
@@ -75,7 +75,7 @@ def plan_jobs(unit: Unit) -> list[Batch]:
     return [Batch(TOOL, unit.targets, options=front_end.job_options(unit))]
 
 
-def _narrowing(source: str) -> str:
+def _narrowing_hint(source: str) -> str:
     return (
         "If this is valid CUDA that the CPU lacks, build the source for GPUs alone: "
         f'sources = [{{ path = "{source}", targets = ["nvidia", "amd"] }}]'

@@ -1,7 +1,8 @@
-"""Under NVRTC a function with no annotation is a device function. This has clang do the same.
+"""Makes clang treat a function with no annotation as a device function, as NVRTC does.
 
-Clang itself lists the functions of the job's files, once for all the targets that see the same code.
-Where device code meets one with no annotation, a copy of the source is compiled in which it is marked.
+Such a function is called a helper here. Clang itself lists the functions in the job's files, once
+for all the targets that see the same code. Where device code uses a helper, clang compiles a copy
+of the source in which the helpers are marked as callable from both host and device.
 """
 
 from __future__ import annotations
@@ -22,15 +23,15 @@ from gpu_build_backend.frontends.cuda.clang.syntax_tree import Function
 from gpu_build_backend.frontends.cuda.includes import depfiles
 
 _LIST = "helpers"
-# Flags that differ between one vendor's targets, and are no part of the source's meaning.
+# These flags differ between one vendor's targets, and do not change what the source means.
 _OF_ONE_TARGET = ("--offload-arch=", "-mcode-object-version=", "/")
 
 
 @dataclass(frozen=True)
 class FrontEnd:
-    """One source's way to LLVM IR."""
+    """The clang command that compiles one source to LLVM IR."""
 
-    clang: tuple[str | Path, ...]  # with the source
+    clang: tuple[str | Path, ...]  # includes the source's name
     output_flags: tuple[str | Path, ...]
     output: Path
 
@@ -60,12 +61,13 @@ class _Source:
         self.is_marked = False
 
     def first_module(self) -> ir.Module:
-        if not self._has_a_rival() and self._plain_module:
+        if not self._has_unannotated_candidate() and self._plain_module:
             return self._plain_module
         try:
             return self.marked_module(set())
         except ToolError:
-            # Then it is a source for nvcc, which refuses any call that a host function would win.
+            # A source that compiles only without marks was written for nvcc, which refuses any
+            # call that overload resolution would give to a host function.
             if self._plain_module:
                 return self._plain_module
             raise
@@ -80,11 +82,11 @@ class _Source:
             each.has_body and each.symbol in symbols for each in self._helpers
         )
 
-    def _has_a_rival(self) -> bool:
-        """Return whether a helper has the name of a function that device code calls."""
+    def _has_unannotated_candidate(self) -> bool:
+        """Return whether a helper is an overload candidate, by its name, for a call in device code."""
         names = overload_candidates.unannotated_names(self._own_code)
         if overload_candidates.OPERATOR in names and self._has_a_helper_among(()):
-            return True  # whatever device code calls, so the plain source need not be compiled
+            return True  # an operator is always a candidate, so skip the unmarked compile
         if not self._plain_module:
             return False
         called = self._plain_module.functions
@@ -97,11 +99,11 @@ class _Source:
 
     @functools.cached_property
     def _plain_module(self) -> ir.Module | None:
-        """Return nothing if device code calls a function with no annotation."""
+        """Return the unmarked source's IR, or None if device code calls an unannotated function."""
         try:
             return self._compile()
         except ToolError as error:
-            if "__host__ function" in str(error):  # as clang calls one with no annotation
+            if "__host__ function" in str(error):  # clang's term for one with no annotation
                 return None
             raise
 
@@ -113,7 +115,7 @@ class _Source:
 
     @functools.cached_property
     def _own_code(self) -> bytes:
-        """Return the job's files as the preprocessor leaves them. The compile reports any fault."""
+        """Return the preprocessed text of the job's files. Errors are left for the compile to report."""
         command = [*self._front_end.clang, "-E", "-w", "-o", "-"]
         done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         return overload_candidates.own_code(done.stdout, self._space.job.files)
@@ -127,7 +129,8 @@ class _Source:
             functions = syntax_tree.functions(clang, space.job.files)
             return {_LIST: msgspec.msgpack.encode(_helpers(functions, space.options.link))}
 
-        # The list has offsets into the files, and our own headers differ between vendors.
+        # The key has the files because the list holds offsets into them, and the flags because
+        # our own headers differ between vendors.
         flags = [str(flag) for flag in clang if not str(flag).startswith(_OF_ONE_TARGET)]
         key = key_of("helpers", self._own_code, space.job.files, flags)
         folder = space.shared_files(key, search, cached=False)
@@ -154,6 +157,7 @@ def _helpers(functions: list[Function], linked: bool) -> list[Function]:
     # To NVIDIA's compilers, an annotation on one declaration holds for the others.
     names = {function.name for function in helpers}
     on_device = [each for each in functions if each.spaces == {"device"} and each.name in names]
-    # Sources that know clang may define a function once for each side, and those must stay two.
+    # A source written for clang may define a function once for the host and once for the device.
+    # Those two must stay separate overloads.
     on_host = {(each.name, each.symbol) for each in functions if each.spaces == {"host"}}
     return helpers + [each for each in on_device if (each.name, each.symbol) not in on_host]

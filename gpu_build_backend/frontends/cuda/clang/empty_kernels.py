@@ -1,7 +1,7 @@
 """Finds the kernels that are empty under clang only because of the __CUDA_ARCH__ that it assumes.
 
-Where a build has NVIDIA's images too, those show it. A build for the CPU alone has none to compare
-with, so its source is compiled again as each of the module's other GPUs would see it.
+Where a build has images for NVIDIA too, comparing with those reveals such a kernel. A build for the
+CPU alone has none, so its source is compiled again as each of the module's other GPUs would see it.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ Finder = Callable[[list[ir.Module]], list[str]]  # from unoptimised modules to t
 
 
 def note(space: Workspace, commands: list[Command], empty: list[str], find: Finder) -> None:
-    """Enter the job's empty kernels in its result, with those that have code for another GPU."""
+    """Record the job's empty kernels in its result, and which of them have code for another GPU."""
     result = space.result
     result.empty_kernels = empty
     warnings = result.warnings
@@ -40,5 +40,6 @@ def _empty_for(space: Workspace, commands: list[Command], sm: int, find: Finder)
         defined = {kernel.name for module in modules for kernel in module.kernels()}
         return {*find(modules), *(kernels.keys() - defined)}
     except (ToolError, ir.Unsupported):
-        # That GPU's branches have what clang lacks. A kernel with no parameter is meant to be empty.
+        # Clang cannot compile that GPU's branches. Assume that only the kernels with no
+        # parameters are meant to be empty.
         return {symbol for symbol, entry in kernels.items() if not entry.sizes}

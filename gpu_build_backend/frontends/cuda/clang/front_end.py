@@ -1,4 +1,4 @@
-"""What clang's routes to AMD and to the CPU share: from one source to its LLVM IR."""
+"""Compiles a job's sources to LLVM IR: the steps that the jobs for AMD and for the CPU share."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def to_cc1(*flags: str | Path) -> Command:
 
 
 def job_options(unit: Unit) -> Options:
-    """Return the unit's options without what cannot change its images."""
+    """Return the unit's options, with those that cannot change its images cleared."""
     options = unit.options
     if not any(b"__CUDA_ARCH" in text for text in unit.dependencies.files.values()):
         options = msgspec.structs.replace(options, unbuilt_sms=())
@@ -79,7 +79,8 @@ def after_prelude_flags(space: Workspace) -> list[str]:
 def cuda_source_flags(space: Workspace, ours: list[str], hidden: Iterable[str]) -> list[str]:
     """Return the flags that give a .cu source its meaning, in nvcc's order.
 
-    `ours` bring the target's headers and prelude, and `hidden` are the macros that nvcc lacks.
+    `ours` are the flags for the target's headers and prelude. `hidden` are the macros to undefine
+    because nvcc lacks them.
     """
     options = space.options
     return [
@@ -106,7 +107,10 @@ def compile_sources(space: Workspace, commands: list[Command]) -> list[ir.Module
 
 
 def run(space: Workspace, commands: list[Command]) -> list[ir.Module]:
-    """Return the module of each source for a back end, and note what the job asked of the compiler."""
+    """Return each source's module, ready for a back end.
+
+    Also record the instances, the constants and the hidden variables in the job's result.
+    """
     ask = template_probes.from_clang(dict(zip(space.job.sources, commands, strict=True)))
     with template_parameters.bound_by_name(space, ask):
         _append_instances(space)

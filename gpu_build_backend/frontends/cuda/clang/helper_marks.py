@@ -1,4 +1,4 @@
-"""Makes copies of a job's files in which both sides may call the functions with no annotation.
+"""Makes copies of a job's files in which host and device code may both call unannotated functions.
 
 Each such helper is put under a pragma, and is made inline. Clang emits an inline function, and
 reports what it cannot do on a device, only if device code reaches it. So host code stays dropped.
@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 from gpu_build_backend.frontends.cuda.clang.syntax_tree import Function
 
-# Macros, because a message shows the line that they are in. No line is added.
+# The pragmas hide behind short macros, because clang's messages quote the marked line. The marks
+# add no line.
 _BEGIN = "__helper__"
 _END = "__end_helper__"
 _FLAGS = (
@@ -33,12 +34,12 @@ _TOKEN = re.compile(
 
 class _Insertion(NamedTuple):
     offset: int
-    order: int  # among those at one offset
+    order: int  # sorts the insertions at one offset
     text: str
 
 
 def write_copies(helpers: list[Function], exported: set[str]) -> list[str]:
-    """Return the flags with which clang reads the marked copies in place of the files.
+    """Write the marked copies, and return the flags that make clang read them in place of the files.
 
     `exported` has the symbols of the helpers that other sources call, which must not be inline.
     """
@@ -54,7 +55,8 @@ def write_copies(helpers: list[Function], exported: set[str]) -> list[str]:
         marks = {mark for each in functions for mark in _marks(each, text, exported)}
         copy = Path(f".out/marked_{number}")
         copy.write_bytes(_with_insertions(text, sorted(marks)))
-        # Clang knows a file by its inode, and would end its name at a semicolon.
+        # -remap-file would cut the file's name at a semicolon. A link with a plain name serves as
+        # well, because clang identifies a file by its inode.
         alias = Path(f".out/unmarked_{number}")
         alias.unlink(missing_ok=True)
         os.symlink(os.path.abspath(path), alias)
@@ -65,7 +67,8 @@ def write_copies(helpers: list[Function], exported: set[str]) -> list[str]:
 def _marks(function: Function, text: bytes, exported: set[str]) -> Iterator[_Insertion]:
     start = function.first.start
     end = _end_of(function, text)
-    # Marks are kept as a set, so each pair must be told from another that shares one end.
+    # Marks are kept in a set. Each one's order holds the offset of its partner, so that two pairs
+    # which share one end stay distinct.
     yield _Insertion(start, end, f"{_BEGIN} ")
     yield _Insertion(end, -start - 1, f" {_END} ")
     if function.symbol not in exported and _takes_inline(function, text):
@@ -73,18 +76,24 @@ def _marks(function: Function, text: bytes, exported: set[str]) -> Iterator[_Ins
 
 
 def _takes_inline(function: Function, text: bytes) -> bool:
-    """Members within their class and templates are emitted only on demand already."""
+    """Return whether to add `inline` to the function.
+
+    Templates, and members that are defined within their class, are already emitted only on demand.
+    """
     first = function.first
     if function.within.kind not in _NAMESPACES or text[first.start : first.end] == b"template":
         return False
-    # Such a macro may give other things before the function, as in extern "C".
+    # Such a macro may expand to other text before the function, such as extern "C".
     if first.by_macro and first in (function.name_token, function.within.first):
         return False
     return function.has_body and not function.is_inline and not function.spaces
 
 
 def _end_of(function: Function, text: bytes) -> int:
-    """Past the semicolon if there is one, since clang acts on a pragma a token early."""
+    """Return the offset of the function's end, past its semicolon if it has one.
+
+    The closing mark must follow the semicolon, because clang acts on a pragma one token early.
+    """
     end = function.last.end
     if function.has_body and not function.last.by_macro:
         return end

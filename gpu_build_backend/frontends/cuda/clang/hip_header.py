@@ -1,4 +1,4 @@
-"""AMD's device header, with the types that hipcc also offers to host code made fit for that.
+"""Adapts AMD's device header, so that host code may use the types that hipcc offers to it.
 
 The header is made for HIP's run-time compiler, which has no host code. So there vector types, dim3,
 half types and complex numbers are for the device alone.
@@ -15,7 +15,7 @@ from gpu_build_backend.engine.workspace import Workspace
 _NAME = "hiprtc_runtime.h"
 _FOR_DEVICE = b"__attribute__((device))"
 _FOR_BOTH = b"__attribute__((host, device))"
-# In these parts the macros for the two sides have already been expanded.
+# In these parts of the header, the macros for host and device have already been expanded.
 _EXPANDED_PARTS = re.compile(
     rb"""struct\ HIP_vector_base; .*? \bmake_double4\b
        | struct\ dim3\ \{ .*? \bdim3\(

@@ -1,4 +1,4 @@
-"""A .cu source that includes a hip/ header gets, from AMD's own header, only what CUDA lacks."""
+"""Lets a .cu source include hip/ headers. From AMD's own header it gets only what CUDA lacks."""
 
 from __future__ import annotations
 
@@ -28,12 +28,15 @@ _SHARED = re.compile(r"__(builtin|hip_atomic|atomic|ocml|ockl)_|(__u?int128_t|pr
 
 
 def mentions_a_header(files: Mapping[str, bytes], options: Options) -> bool:
-    """Return whether the text names a hip/ header in any branch. If not, none is downloaded."""
+    """Return whether the text names a hip/ header in any branch.
+
+    AMD's header is downloaded only if it does.
+    """
     return bool(_HEADER.search(_code(files, options)))
 
 
 def includes_a_header(space: Workspace, clang: list[str | Path], source: str) -> bool:
-    """Ask the preprocessor whether a branch that is taken includes a hip/ header."""
+    """Return whether the preprocessor includes a hip/ header in a branch that it takes."""
     if not mentions_a_header(space.job.files, space.options):
         return False
     try:
@@ -44,7 +47,10 @@ def includes_a_header(space: Workspace, clang: list[str | Path], source: str) ->
 
 
 def fills_raw_half_by_value(files: Mapping[str, bytes], options: Options) -> bool:
-    """Might it put a _Float16 into a __half_raw, as HIP lets it, where CUDA has only bits?"""
+    """Return whether the source may put a _Float16 into a __half_raw.
+
+    HIP allows that, whereas CUDA's __half_raw holds only the bits.
+    """
     code = _code(files, options)
     return bool(_RAW_HALF.search(code) and _NATIVE_HALF.search(code))
 
@@ -56,7 +62,10 @@ def _code(files: Mapping[str, bytes], options: Options) -> bytes:
 
 
 def renaming_headers(space: Workspace, clang: list[str | Path]) -> str:
-    """The folder with the two lists that amd/hip_header.h includes. `clang` reads our prelude."""
+    """Return the folder with the two headers that hide and restore CUDA's names.
+
+    amd/hip_header.h includes them. `clang` is a command that reads our prelude.
+    """
 
     def make() -> dict[str, bytes]:
         names = sorted({*_our_names(space, clang), *_LEFT_FREE})
@@ -68,7 +77,7 @@ def renaming_headers(space: Workspace, clang: list[str | Path]) -> str:
 
 
 def _our_names(space: Workspace, clang: list[str | Path]) -> list[str]:
-    """Asks the compiler, because macros make many of them."""
+    """Return the global names that our headers declare. Clang lists them, since macros make many."""
     source = Path(".out/names.cu")
     source.write_text(
         "".join(f"#include <cuda/{name}>\n" for name in forwarding_headers.CUDA_HEADERS)

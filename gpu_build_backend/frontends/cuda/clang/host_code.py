@@ -1,4 +1,4 @@
-"""What clang needs to parse the host code beside the kernels, and the cures where it cannot."""
+"""Gives clang what it needs to parse the host code beside the kernels, and hints where it cannot."""
 
 from __future__ import annotations
 
@@ -50,22 +50,26 @@ _AMD_LIBRARY = re.compile(
 _NVIDIA_DEVICE_HEADER = re.compile(
     r"mma\.h|cuda/.*|cuda_(awbarrier\w*|fp4|fp6)\.h|curand_\w+\.h|(cub|thrust|cute|cutlass|nv)/.*"
 )
-# Our cufft.h has only the types of numbers.
+# Our cufft.h declares only cuFFT's number types.
 _NAME_OF_CUFFT = re.compile(r"(undeclared identifier|unknown type name) '(cufft|CUFFT_)")
 _RUNTIME_CALL = re.compile(r"error: .*(call to|__host__ function) '((cuda|cu|hip)[A-Z]\w+)'")
 _FROM_DEVICE = re.compile(r"__host__ function (from|'\w+' in) (__global__|__(host__ __)?device__)")
 
 
 def run_clang(space: Workspace, front_ends: list[FrontEnd]) -> list[ir.Module]:
-    """Compiles, and again with this machine's headers if one of those is missed, as GL/gl.h is."""
+    """Compile the sources, and return their modules.
+
+    If a header such as GL/gl.h is missing and this machine has it, retry with the machine's
+    headers.
+    """
     try:
-        return _run_with_what_is_unasked(space, _with_flags(front_ends, *_LENIENT))
+        return _run_with_implicit_headers(space, _with_flags(front_ends, *_LENIENT))
     except ToolError as error:
         missing = _MISSING_HEADER.search(str(error))
         if not missing or not _is_on_this_machine(missing[1]):
             raise
         folders = [f"-idirafter{folder}" for folder in _SYSTEM_FOLDERS]
-        return _run_with_what_is_unasked(space, _with_flags(front_ends, *_LENIENT, *folders))
+        return _run_with_implicit_headers(space, _with_flags(front_ends, *_LENIENT, *folders))
 
 
 def _is_on_this_machine(header: str) -> bool:
@@ -74,10 +78,11 @@ def _is_on_this_machine(header: str) -> bool:
     return any(Path(folder, header).is_file() for folder in _SYSTEM_FOLDERS)
 
 
-def _run_with_what_is_unasked(space: Workspace, front_ends: list[FrontEnd]) -> list[ir.Module]:
-    """The standard headers that nvcc includes unasked come only if a name is missed.
+def _run_with_implicit_headers(space: Workspace, front_ends: list[FrontEnd]) -> list[ir.Module]:
+    """Compile, and if a name is undeclared, retry with the headers that nvcc includes implicitly.
 
-    They are slow to read, and they take names such as `div` and `index`, which NVRTC leaves free.
+    Those standard headers are left out at first because they are slow to read, and because they
+    take names such as `div` and `index`, which NVRTC leaves free.
     """
     try:
         return default_device.run_clang(space, front_ends)
@@ -99,7 +104,7 @@ def _error_count(error: ToolError) -> int:
 
 
 def explain(space: Workspace, error: ToolError, narrowing: str) -> BuildError:
-    """`narrowing` says how to build the source for other targets only."""
+    """Return clang's error with a hint. `narrowing` says how to build for other targets only."""
     return common.explain(space, error, _hint(str(error), narrowing), narrowing)
 
 

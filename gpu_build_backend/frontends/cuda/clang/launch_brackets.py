@@ -38,7 +38,7 @@ def close_up_in_job(space: Workspace) -> None:
 def closed_up(text: bytes) -> bytes:
     """Return the text with the gap in each launch's brackets moved to just inside them."""
     result = bytearray(text)
-    depth = None  # of the brackets within a launch's configuration, while in one
+    depth = None  # the nesting of brackets in a launch's configuration, or None outside one
     for token in _TOKEN.finditer(text):
         if token["opening"]:
             result[token.start() : token.end()] = b"<<<" + token[0][2:-1]

@@ -1,6 +1,6 @@
-"""Tells whether clang may have passed over an overload because it has no annotation.
+"""Tells whether clang may have passed over an overload candidate because it has no annotation.
 
-It then calls another of that name and says nothing, where NVRTC calls the best. Clang's own list of
+Clang then silently calls another overload, where NVRTC calls the best one. Clang's own list of
 functions is slow to get, so the preprocessed source is searched first. That search finds too much
 and never too little, because no macro and no branch of an #if is left to hide a function.
 """
@@ -12,7 +12,7 @@ import os
 import re
 from collections.abc import Collection, Iterable
 
-OPERATOR = "operator"  # any may compete with a built-in one, which the IR does not name
+OPERATOR = "operator"  # any operator may compete with a built-in one, which the IR does not name
 _LINE_MARKER = re.compile(rb'(?m)^# \d+ ("(?:\\.|[^"\\])*")[ \d]*$')
 _LITERAL = re.compile(
     rb'R"([^\s()\\"]{0,16})\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|(?<![\w])(?:u8|[uUL])?\'(?:\\.|[^\'\\\n])*\'',
@@ -23,7 +23,7 @@ _OCTAL_ESCAPE = re.compile(rb"\\([0-7]{3})")
 _PIECE = re.compile(rb"([^;{}]*)([;{}])")
 _ANNOTATION = re.compile(rb"__attribute__\s*\(\(\s*_*(?:device|global|host)_*\b")
 _INNERMOST_BRACKETS = re.compile(rb"\([^()]*\)")
-_BRACKETS = b"@"  # stands for a pair of them, with all that is inside
+_BRACKETS = b"@"  # stands for a pair of parentheses, with all that is inside
 _NAME = re.compile(rb"\b(operator\b|\w+(?=\s*(?:<[^<>]*>)?\s*@))")
 
 
@@ -37,7 +37,7 @@ def own_code(preprocessed: bytes, files: Iterable[str]) -> bytes:
 
 
 def _path(literal: bytes) -> str:
-    """Clang writes a byte that is not printable in octal."""
+    """Return the path in a line marker's string, where clang writes unprintable bytes in octal."""
     plain = _OCTAL_ESCAPE.sub(lambda match: bytes([int(match[1], 8)]), literal[1:-1])
     return os.fsdecode(re.sub(rb"\\(.)", rb"\1", plain))
 
@@ -62,7 +62,7 @@ def _names_in(head: bytes) -> list[bytes]:
 
 
 def may_be_among(name: str, symbols: Collection[str]) -> bool:
-    """Return whether one of these functions, which device code uses, may have the same name."""
+    """Return whether one of `symbols`, the functions that device code uses, may have this name."""
     word = re.split(r"\W", name)[0]
     mangled = f"{len(word)}{word}"
     return word == OPERATOR or word in symbols or any(mangled in symbol for symbol in symbols)

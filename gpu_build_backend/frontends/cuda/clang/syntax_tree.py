@@ -1,4 +1,4 @@
-"""Has clang list the functions that a job's own files declare, with their places."""
+"""Has clang list the functions that a job's own files declare, with their source locations."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _FUNCTIONS = frozenset(
 )
 _SPACES = {"CUDAHostAttr": "host", "CUDADeviceAttr": "device", "CUDAGlobalAttr": "global"}
 _BODIES = ("CompoundStmt", "CXXTryStmt")
-# Unlike the name of an including file, a location's own follows its offset.
+# Matches a location's own "file" key, which follows its offset. That of an including file does not.
 _NEW_FILE = re.compile(rb',\n +"file": (".*"),\n')
 _DEEPEST_TREE = 20_000  # a long chain of `else if` is as deep as it is long
 
@@ -61,9 +61,9 @@ class _Unit(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Token:
-    """For one that a macro made, this is the macro's name where it was used."""
+    """A token's place in a file. For a token that a macro made, it is where the macro was used."""
 
-    path: str  # without links, and from the job's folder if it lies in there
+    path: str  # with links resolved, and relative to the job's folder if it lies in there
     start: int
     end: int
     by_macro: bool
@@ -87,13 +87,17 @@ class Function:
     within: Declaration
     spaces: frozenset[str]  # of host, device and global, whether written or implied
     has_body: bool
-    is_inline: bool  # by that keyword
+    is_inline: bool  # whether it is declared with that keyword
     is_variadic: bool
     launches: bool = False
 
 
 def functions(clang: Iterable[str | Path], files: Iterable[str]) -> list[Function]:
-    """`clang` is a whole command. Errors in the source are passed over, as far as clang can."""
+    """Return the functions that these files declare.
+
+    `clang` is a whole command, with its source. Errors in the source are skipped, as far as clang
+    can recover from them.
+    """
     command = [*clang, "-fsyntax-only", "-w", "-ferror-limit=0", "-Xclang", "-ast-dump=json"]
     sys.setrecursionlimit(_DEEPEST_TREE)
     # With the standard headers in it, the dump has hundreds of megabytes.
@@ -136,7 +140,10 @@ class _Reader:
             self._visit(child, here, inside)
 
     def _tokens(self, node: _Node) -> Iterator[Token | None]:
-        """In the order of the dump."""
+        """Yield the node's name, first and last token.
+
+        They must be read in the dump's order, because a location omits a file that has not changed.
+        """
         yield self._token(node.loc)
         yield self._token(node.range.begin if node.range else None)
         yield self._token(node.range.end if node.range else None)

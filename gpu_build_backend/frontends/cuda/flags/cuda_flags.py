@@ -41,7 +41,10 @@ _ONLY_FOR_HOST_CODE = re.compile(
 
 
 def configure(files: ProjectFiles, options: Options) -> Options:
-    """Afterwards no flag names a file of flags, and cuda_flags has those of the environment."""
+    """Return the options with every file of flags expanded, and nvcc's flags in their one spelling.
+
+    `cuda_flags` also gains the flags of NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS.
+    """
     reader = _Reader(files)
     flags = [
         *_of_variable(reader, PREPENDED),
@@ -59,7 +62,7 @@ def configure(files: ProjectFiles, options: Options) -> Options:
 
 
 def parts(flag: str) -> tuple[str, str]:
-    """The name and value of a flag in its one spelling. An unknown one has no name."""
+    """Return the name and value of a flag in its one spelling, or ("", flag) for an unknown one."""
     name, _, value = flag.removeprefix("--").partition("=")
     return (name, value) if flag.startswith("--") and name in BY_NAME else ("", flag)
 
@@ -84,7 +87,7 @@ def is_only_for_host_code(host_flag: str) -> bool:
 
 
 def is_an_installation(folder: str) -> bool:
-    """Return whether it has the C library's or a toolkit's headers, which must not hide ours."""
+    """Return whether the folder has the C library's or a toolkit's headers, which must not hide ours."""
     return any(Path(folder, name).exists() for name in ("stdc-predef.h", "cuda_runtime.h"))
 
 
@@ -168,7 +171,10 @@ class _Reader:
         yield from (f"--{option.name}={each}" for each in items)
 
     def _paths(self, value: str) -> list[str]:
-        """A comma or a quote is part of the name where there is such a file or folder."""
+        """Return the paths in a flag's value.
+
+        If the whole value names a file or folder, its commas and quotes are part of that name.
+        """
         if os.path.exists(self.files.root / value):
             return [value]
         return [item.replace('"', "") for item in _items(value)]
@@ -192,7 +198,7 @@ class _Reader:
 
 
 def _recognise(word: str) -> tuple[Option | None, str | None]:
-    """The option, and its value if the word holds that too."""
+    """Return the option that the word names, and its value if the word holds that too."""
     name, equals, value = word.partition("=")
     option = BY_SPELLING.get(name)
     if option and not equals:
@@ -213,12 +219,15 @@ def _next(words: Iterator[str], flag: str) -> str:
 
 
 def _items(value: str) -> list[str]:
-    """A comma separates, unless it is in double quotes or follows a backslash."""
+    """Split a list at its commas, except those in double quotes or after a backslash."""
     return [item.replace("\\,", ",") for item in _ITEM.findall(value)]
 
 
 def _definitions(value: str) -> list[str]:
-    """-DA=1,B=2 is two macros. Where that reading makes no sense, as in -DA=f(1,2), it is one."""
+    """Return the macro definitions in the value of -D.
+
+    -DA=1,B=2 is two macros. Where that reading makes no sense, as in -DA=f(1,2), it is one.
+    """
     items = _items(value)
     if not all(_DEFINITION.fullmatch(item) and _is_balanced(item) for item in items):
         items = [value.replace("\\,", ",")]
@@ -232,7 +241,10 @@ def _is_balanced(text: str) -> bool:
 
 
 def _of_variable(reader: _Reader, name: str) -> list[str]:
-    """A machine sets these for all its builds, so those that choose targets or outputs are left out."""
+    """Return the flags in an environment variable, without those that choose targets or outputs.
+
+    A machine sets the variable for all of its builds, so such flags are not meant for this one.
+    """
     flags = reader.for_nvcc(_split(os.environ.get(name, ""), name))
     return [flag for flag in flags if not _chooses_the_output(flag)]
 

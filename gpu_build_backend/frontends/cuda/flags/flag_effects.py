@@ -30,7 +30,10 @@ _ALSO_FOR_PTXAS = ("maxrregcount", "fmad", "device-stack-protector", "sanitize",
 
 
 def apply(options: Options, wanted: Targets, by_nvcc: bool) -> Options:
-    """The options of a job whose cuda_flags are just those that its front end gets."""
+    """Return the job's options, in which `cuda_flags` has only the flags that its front end gets.
+
+    The other flags become options or flags of ptxas, are dropped as needless, or are refused.
+    """
     effects = _Effects(options, wanted, by_nvcc)
     for flag in options.cuda_flags:
         effects.add(*cuda_flags.parts(flag))
@@ -100,7 +103,7 @@ class _Effects:
         elif name in (*GCC_SPELLINGS, "compiler-bindir"):
             self.front_end.append(flag)
         elif name == "relocatable-device-code" and self.options.link:
-            pass  # linking needs it, and asks for it itself
+            pass  # the compile for linking adds this flag itself
         elif name not in ("device-debug", "generate-line-info", "dopt", "resource-usage"):
             self._hand_on(flag)
 
@@ -114,7 +117,11 @@ class _Effects:
         self.macros[name] = definition if "=" in definition else f"{definition}=1"
 
     def _add_for_host(self, word: str) -> None:
-        """nvcc has the host compiler preprocess device code too."""
+        """Pass a flag of the host compiler on to nvcc, or check that NVRTC can do without it.
+
+        Such a flag can change kernels, because nvcc has the host compiler preprocess device code
+        too.
+        """
         flag = f"--compiler-options={word}"
         if self.by_nvcc:
             if re.match(r"-M|-Wp,-M", word):
@@ -124,7 +131,7 @@ class _Effects:
             raise refusal(flag, _USE_NVCC)
 
     def _check_architecture(self, flag: str, value: str) -> None:
-        """It may only repeat what the targets say."""
+        """Refuse a flag such as -arch, unless it only repeats what the targets say."""
         cubins = [target for target in self.wanted if not targets.is_ptx(target)]
         own = {target.name.partition("_")[2] for target in cubins or self.wanted}
         if own != set(re.findall(r"(?:sm|compute)_(\w+)", value)) or len(own) > 1:
@@ -142,7 +149,8 @@ class _Effects:
             self.ptxas.append("--verbose")
         speed = self.last.get("Ofast-compile", "0")
         if speed != "0" and not options.debug:
-            # ptxas takes each of these beside one level only, and run-time compilation names one.
+            # ptxas accepts each --Ofast-compile value with only one -O level. That level is given
+            # here, because run-time compilation names a level of its own.
             self.ptxas += ["-O0" if speed == "max" else "-O1", f"--Ofast-compile={speed}"]
         undefined = [name for name, definition in self.macros.items() if definition is None]
         options.defines = tuple(filter(None, self.macros.values()))

@@ -1,4 +1,4 @@
-"""The options of nvcc and NVRTC: how each is spelled, and who can do what it asks."""
+"""The options of nvcc and NVRTC: how each is spelled, and which compiler takes it."""
 
 from __future__ import annotations
 
@@ -32,7 +32,11 @@ class Option:
 
 
 def _group(taker: For, spellings: str, hint: str = "") -> list[Option]:
-    """Each word is NAME, or NAME:SHORT where those differ. = ends one with a value, and , a list."""
+    """Return an option for each word in `spellings`.
+
+    A word is NAME, or NAME:SHORT where the two differ. It ends in `=` if the option takes a value,
+    and in `,` if it takes a list.
+    """
     options = []
     for word in spellings.split():
         takes = {"=": Takes.VALUE, ",": Takes.LIST}.get(word[-1], Takes.NOTHING)
@@ -121,7 +125,7 @@ ARCHITECTURES = ("gpu-architecture", "gpu-code", "generate-code")
 BY_NAME = {option.name: option for option in OPTIONS}
 BY_SPELLING = {f"--{option.name}": option for option in OPTIONS}
 BY_SPELLING |= {f"-{option.short}": option for option in OPTIONS}
-# Those for the preprocessor, whose values are users' own text.
+# gcc's spellings of the preprocessor's options, whose values are arbitrary text from the user.
 GCC_SPELLINGS = {
     "include-path": "-I",
     "system-include": "-isystem",

@@ -1,7 +1,7 @@
 """Gives nvcc's flags their effect on AMD and the CPU, where clang compiles a .cu source.
 
 A flag that changes what the source means reaches clang, or is refused. One that only tunes
-NVIDIA's code or words its messages is left out, so that it is in no key of these jobs.
+NVIDIA's code or messages is left out, so that it is not part of these jobs' cache keys.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ _LANGUAGE = ("std", "ftemplate-depth")
 _SETS_A_MACRO = ("device-debug", "relocatable-device-code", "device-c", "device-w")
 _FOR_NVIDIAS_FRONT_END = ("cudafe-options", "nvvm-options", "cicc-options")
 _ONLY_MESSAGES = re.compile(r"""["']?--(diag_\w+|display_error_number|promote_warnings)\b.*""")
-# Of the host compiler, which preprocesses device code too. The value may be the next word.
+# Flags of the host compiler, which preprocesses device code too. The value may be the next word.
 _FOR_THE_PREPROCESSOR = re.compile(r"(-[DUI]|-isystem|-iquote|-idirafter|-include|-imacros)(.*)")
 _TUNES_HOST_CODE = re.compile(r"-m.*|-f(no-)?(fast-math|unroll-loops|tree-vectorize|lto.*)")
 _HINT = (
@@ -57,7 +57,7 @@ def select(options: Options) -> Options:
 
 
 def _changes_meaning(flag: str, options: Options) -> bool:
-    """Raise where clang cannot follow the change."""
+    """Return whether the flag changes what a source means. Raise if clang cannot do the same."""
     name, value = cuda_flags.parts(flag)
     if not name:
         raise cuda_flags.unknown(flag) if not options.system else _no_counterpart(flag)
@@ -91,14 +91,18 @@ def _no_counterpart(flag: str) -> BuildError:
 
 
 def arithmetic(options: Options) -> Arithmetic:
-    """As for nvcc, fast math only sets the defaults of the other flags, wherever it stands."""
+    """Return how the options have floats computed.
+
+    As with nvcc, fast math only sets the defaults of the other flags, wherever it stands among
+    them.
+    """
     last = _last_values(options)
     fast = options.fast_math or "use_fast_math" in last
 
     def is_on(name: str, default: bool) -> bool:
         return last[name] == "true" if name in last else default
 
-    # Clang has one switch for both. An exact result is also a valid approximation.
+    # Clang has one switch for division and square roots. An exact result is also a valid approximation.
     is_exact = is_on("prec-div", not fast) or is_on("prec-sqrt", not fast)
     return Arithmetic(
         approximates_functions=fast,

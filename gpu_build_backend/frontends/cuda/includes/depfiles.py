@@ -1,4 +1,4 @@
-"""Has gcc or clang say what it read, and notes all of that which is outside the job.
+"""Has gcc or clang list the files that it read, and records those that lie outside the job.
 
 A header that appears in an earlier folder changes a result as much as an edit, so the places where
 the compiler found nothing are noted too.
@@ -30,7 +30,11 @@ _WORD = re.compile(r"(?:\\[ #]|[^ \n])+")
 
 
 def run(space: Workspace, tool: str, *command: str | Path) -> str:
-    """Runs a command that has one of the lists of flags above, and gives the log without them."""
+    """Run a compiler, record the outside files that it read, and return its log.
+
+    The command must have GCC_FLAGS or CLANG_FLAGS. The list of search folders that those flags
+    print is removed from the log.
+    """
     try:
         log = space.run(tool, *command, env={"LC_ALL": "C"}, errors="surrogateescape")
     except ToolError as error:
@@ -53,7 +57,7 @@ def _files_in(rule: str) -> list[str]:
 
 
 def _note_places_tried(space: Workspace, read: list[str], search: re.Match[str]) -> None:
-    # Where in the order a missing folder would be is not told, so it counts as first.
+    # The compiler does not say where a missing folder stands in the order, so it counts as first.
     always = re.findall(r'nonexistent directory "(.*)"', search["ignored"])
     always += _lines(search["quoted"])
     ordered = _lines(search["angled"])
@@ -61,7 +65,8 @@ def _note_places_tried(space: Workspace, read: list[str], search: re.Match[str])
     if not outside:
         return
     includes: set[Include] = set()
-    # The list has files that __has_include only found. To read a placeholder is to ask for its file.
+    # `read` also lists files that __has_include found and nothing read. Placeholders are skipped,
+    # because reading one counts as a request for the file that it withholds.
     withheld = set(map(os.path.realpath, withholding.placeholders(space.job.files)))
     for path in filter(os.path.isfile, read):
         if withheld and os.path.realpath(path) in withheld:

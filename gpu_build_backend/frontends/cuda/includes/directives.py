@@ -1,4 +1,4 @@
-"""Reads from C++ text the preprocessor's lines that name a file, or may help to."""
+"""Reads the preprocessor directives that name a file, and the macros that may compute such a name."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from gpu_build_backend.frontends.files import code_of
 _HASH = rb"\n[ \t\f\v]*(?:#|%:)[ \t]*"
 _OPERAND = rb'(?:"([^"\n\0]+)"|<([^>\n\0]+)>|(\w[^\n]*))'
 _DIRECTIVE = re.compile(_HASH + rb"(include_next|include|import|embed)\b[ \t]*" + _OPERAND)
-# In a lookahead, because one line may hold several.
+# The operand is matched in a lookahead, because one line may hold several __has_include.
 _QUESTION = re.compile(
     rb"__has_(?<!define __has_)(include_next|include|embed)\s*\((?=[ \t]*" + _OPERAND + b")"
 )
@@ -30,7 +30,7 @@ _WRITTEN_NAME = re.compile(
 
 class Include(NamedTuple):
     keyword: str  # include, include_next, import or embed
-    quoted: str = ""  # it has one of these three
+    quoted: str = ""  # exactly one of these three is set
     angled: str = ""
     computed: str = ""  # text with a macro in it
 
@@ -48,14 +48,17 @@ class Macro:
 
 
 def includes(text: bytes) -> list[Include]:
-    """With __has_include and __has_embed, and whatever #if surrounds them."""
+    """Return each #include, #embed, __has_include and __has_embed, whatever #if surrounds it."""
     code = b"\n" + code_of(_through_last_include(text))
     found = _DIRECTIVE.findall(code) + _QUESTION.findall(code)
     return [Include(*map(os.fsdecode, groups)) for groups in dict.fromkeys(found)]
 
 
 def _through_last_include(text: bytes) -> bytes:
-    """Finding comments is most of the work, and most files have their includes at the top."""
+    """Return the text up to the end of its last include, or all of it where a cut is not safe.
+
+    Finding comments is most of the work, and most files have their includes at the top.
+    """
     text = text.replace(b"\\\n", b"")
     last = max(text.rfind(word) for word in (b"include", b"import", b"embed"))
     end = text.find(b"\n", max(last, 0))
@@ -100,7 +103,7 @@ def _starts_with_guard(lines: list[re.Match[bytes]], is_guard: Callable[[str], b
 
 
 def with_forward_slashes(text: bytes) -> bytes:
-    """Windows takes a backslash in a header's name."""
+    """Return the text with slashes in place of the backslashes that Windows allows in headers' names."""
     if not _BACKSLASH_IN_NAME.search(text):
         return text
     return _WRITTEN_NAME.sub(lambda match: match[0].replace(b"\\", b"/"), text)

@@ -1,4 +1,4 @@
-"""What the flags tell the search for headers."""
+"""Collects the folders, files and macros in a module's flags that affect the search for headers."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from gpu_build_backend.frontends.cuda.flags import cuda_flags
 from gpu_build_backend.frontends.cuda.flags.nvcc_options import GCC_SPELLINGS
 from gpu_build_backend.model.options import Options
 
-# Of gcc and clang. The value may be joined to the name, follow an =, or be the next word.
+# Flags of gcc and clang. The value may be joined to the name, follow an =, or be the next word.
 _FOLDERS = (
     "-I -iquote -isystem -isystem-after -idirafter -cxx-isystem -stdlib++-isystem "
     "--include-directory --include-directory-after"
@@ -35,7 +35,9 @@ class FlagPaths:
     folders: list[str] = field(default_factory=list)
     embed_folders: list[str] = field(default_factory=list)
     headers: list[str] = field(default_factory=list)  # read before the source
-    other_files: list[str] = field(default_factory=list)  # perhaps, such as a plugin or a profile
+    other_files: list[str] = field(
+        default_factory=list
+    )  # values that may name a plugin or a profile
     macros: list[str] = field(default_factory=list)  # each as NAME=VALUE
     looks_beside: bool = True  # whether a file beside the including one ends the search
 
@@ -88,7 +90,7 @@ def _add_value(found: FlagPaths, name: str, value: str, prefix: str) -> None:
 
 
 def _unwrapped(flags: Iterable[str]) -> Iterator[str]:
-    """Without the words that only hand the next one on to another stage."""
+    """Yield the flags without the words that only hand the next one on to another stage."""
     for flag in flags:
         if flag.startswith("-Wp,"):
             yield from flag.split(",")[1:]

@@ -1,4 +1,4 @@
-"""Headers that only forward to others, made from tables instead of kept as tiny files."""
+"""Makes the forwarding headers, which only include others, from tables instead of tiny files."""
 
 from __future__ import annotations
 
@@ -91,7 +91,7 @@ _HIP_HEADERS = [
         "library_types surface_types texture_types"
     ).split()
 ]
-# All that CuPy's complex numbers take from Thrust.
+# This is the only header that CuPy's complex numbers take from Thrust.
 _THRUST_NAMESPACE = "thrust/detail/config/namespace.h"
 # cuFFT is a host library, whose header kernels include only for these types.
 _CUFFT = (
@@ -105,13 +105,13 @@ def _forwards(headers: Mapping[str, tuple[str, ...]]) -> dict[str, str]:
 
 
 def _system_headers() -> dict[str, str]:
-    """Those that a machine with g++ has, and the libraries that come with clang lack."""
+    """Return the headers that a machine with g++ has, and that the libraries of clang lack."""
     whole = "".join(f"#include <{name}>\n" for name in _WHOLE_LIBRARY)
     return _forwards(_SYSTEM_HEADERS) | {"bits/stdc++.h": whole}
 
 
 def for_clang() -> dict[str, bytes]:
-    """CUDA's headers on AMD and on the CPU."""
+    """Return the forwarding headers that provide CUDA's headers on AMD and on the CPU, by name."""
     files = dict.fromkeys((*_RUNTIME, *_MORE_OF_THE_RUNTIME), "")
     files |= _forwards(_FURTHER_HEADERS) | _system_headers()
     for ours, names in CUDA_HEADERS.items():
@@ -125,7 +125,7 @@ def for_clang() -> dict[str, bytes]:
 
 
 def for_cuda_on_amd() -> dict[str, bytes]:
-    """There a .cu source may include HIP's headers too."""
+    """Return the forwarding headers for a .cu source on AMD, which may include HIP's headers too."""
     any_of_hip = b"#include <amd/hip_in_cuda.h>\n"
     files = for_clang() | dict.fromkeys(_HIP_HEADERS, any_of_hip)
     files["hip/hip_cooperative_groups.h"] = any_of_hip + files["cooperative_groups.h"]
@@ -134,7 +134,10 @@ def for_cuda_on_amd() -> dict[str, bytes]:
 
 
 def for_hip() -> dict[str, bytes]:
-    """AMD's header, which a .hip source has already, holds all but bfloat16."""
+    """Return the forwarding headers for a .hip source.
+
+    Such a source already has AMD's header, which declares everything but bfloat16.
+    """
     ours = for_clang()
     files = {
         name: ours[name] for name in (*_system_headers(), "math_constants.h", _THRUST_NAMESPACE)

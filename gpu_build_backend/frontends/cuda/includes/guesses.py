@@ -31,7 +31,10 @@ class Guess(NamedTuple):
 
 
 class Guesses:
-    """The names for one keyword, `include` or `embed`. It gains text as the search finds files."""
+    """The files that a computed `#include` or `#embed` may name.
+
+    One instance serves one of the two keywords. It is given more macros as the search finds files.
+    """
 
     def __init__(self, tree: Tree, keyword: str) -> None:
         self._tree = tree
@@ -47,7 +50,7 @@ class Guesses:
         self._is_absolute = False
         self._listings: dict[str, set[str]] = {}
         self._names: dict[str, set[str]] = defaultdict(set)  # by their first part
-        self.origins: dict[str, set[str]] = defaultdict(set)  # the files that spell each name
+        self.spelled_by: dict[str, set[str]] = defaultdict(set)  # the files that hold each name
 
     def add_operand(self, text: str, file: str) -> None:
         self._waiting.append(Macro("", (), text, file))
@@ -84,9 +87,10 @@ class Guesses:
                 yield from self._spelled_in(folder, can_spell, self._steps_up, ())
 
     def through_unseen_macros(self, folders: list[str]) -> Iterator[Guess]:
-        """Yield what any other macro names, if one from the compiler's headers may lead to that.
+        """Yield the files that the remaining macros name, if an unseen macro may expand to one of them.
 
-        A system's BOOST_PP_ITERATE() does, to the project's BOOST_PP_FILENAME_1.
+        An unseen macro is one from the compiler's own headers. For example, a system's
+        BOOST_PP_ITERATE() expands to the project's BOOST_PP_FILENAME_1.
         """
         if self._meets_unseen_macro():
             names: dict[str, set[str]] = defaultdict(set)
@@ -122,7 +126,7 @@ class Guesses:
         code = _STRING.sub(" ", macro.body)
         for name in _enclosed_names(macro):
             self._names[name.partition("/")[0]].add(name)
-            self.origins[name].add(macro.file)
+            self.spelled_by[name].add(macro.file)
         tokens = set(_TOKEN.findall(code)).difference(macro.parameters)
         # A macro of the compiler's own headers may paste too, if it is called.
         if "##" in code or "(" in tokens:

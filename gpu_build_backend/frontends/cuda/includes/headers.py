@@ -1,7 +1,7 @@
-"""Finds every header that a source can reach, without running a compiler.
+"""Finds every header that a source may depend on, without running a compiler.
 
 The search follows each #include whatever #if surrounds it, so it finds too much rather than too
-little. It leaves out the compiler's own folders, which dependencies.py covers.
+little. It leaves out the compiler's own folders, which depfiles.py covers.
 """
 
 from __future__ import annotations
@@ -38,7 +38,7 @@ class _Lookup(NamedTuple):
 
 @dataclass
 class _Known:
-    """What the sources of one module need not find out again."""
+    """The results of earlier searches, which the sources of one module share."""
 
     lookups: dict[tuple[str, str], _Lookup] = field(default_factory=dict)
     includes: dict[str, list[Include]] = field(default_factory=dict)
@@ -177,14 +177,17 @@ class _Search:
         return _Lookup(None, way.turns)
 
     def _usable(self, guessed: Iterable[Guess]) -> Iterator[File]:
-        """A file that is only a guess must not stop the build."""
+        """Yield the guessed files that exist, are readable and have UTF-8 names.
+
+        The others are skipped, because a file that is only a guess must not stop the build.
+        """
         for folder, written in guessed:
             for file in self._find(written, [folder]):
                 if printable(file.name) == file.name and os.access(file.path, os.R_OK):
                     yield file
 
     def _guessed(self, computed: _Computed, folders: list[str]) -> list[File]:
-        """Return the files that the macros of all files so far may name."""
+        """Return the files that the macros of all files found so far may name."""
         if not computed.beside:
             return []
         for name in self.dependencies.files.keys() - computed.files_read:
@@ -193,8 +196,8 @@ class _Search:
         searched = [*sorted(computed.beside), *folders]
         guessed = list(computed.guesses.in_folders(searched))
         # These are tried even where nothing has their name, so that a new file there is noticed.
-        for name, origins in computed.guesses.origins.items():
-            beside = computed.beside.intersection(map(folder_of, [self.source, *origins]))
+        for name, holders in computed.guesses.spelled_by.items():
+            beside = computed.beside.intersection(map(folder_of, [self.source, *holders]))
             guessed += [Guess(folder, name) for folder in (*sorted(beside), *folders)]
         likely = self._from_source(self._usable(guessed))
         self.dependencies.private.difference_update(file.name for file in likely)
@@ -206,7 +209,7 @@ class _Search:
         return [*likely, *unlikely]
 
     def _from_source(self, files: Iterable[File]) -> list[File]:
-        """Note that the source may lead to these files, which no single line names."""
+        """Record these files, which no single line names, as possible dependencies, and return them."""
         found = list(files)
         self.dependencies.possible[self.source].update(file.name for file in found)
         return found
@@ -217,13 +220,13 @@ class _Search:
         return self.known.macros[name]
 
     def _note_certain_includes(self) -> None:
-        """Note the includes that every compiler follows, so that none has to be asked about them."""
+        """Record the includes that every compiler follows, so that none has to be asked about them."""
         macros = [*self.settings, *(each for name in self.named for each in self._macros(name))]
         definitions = Counter(macro.name for macro in macros)
         for name, named in self.named.items():
             text = self.dependencies.files[name]
             for include in directives.unconditional_includes(text, lambda x: definitions[x] == 1):
-                if len(named.get(include, ())) == 1:  # of several, one hides the others
+                if len(named.get(include, ())) == 1:  # of several matches, only one is read
                     self.dependencies.certain[name].add(named[include][0].name)
 
 

@@ -1,4 +1,4 @@
-"""The headers of CUB, Thrust and libcu++ that a .cu source has on AMD and on the CPU."""
+"""The forwarding headers for CUB, Thrust and libcu++ that a .cu source has on AMD and on the CPU."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ _STANDARD = """
     bitset cassert cfloat chrono climits cstddef cstdint cstdlib ctime initializer_list iterator
     limits optional ranges ratio tuple variant version
 """
-# What a standard twin brings along, where that is more than the namespace cuda::std.
+# The header of ours that comes with a standard one, where it needs more than the namespace cuda::std.
 _BROUGHT = {"iterator": "array", "optional": "utility", "tuple": "utility", "variant": "utility"}
 _OTHER_NAMES = {"ccomplex": "complex", "latch": "waiting", "semaphore": "waiting"}
 _ALSO_IN_CUDA = ("atomic", "cmath", "functional", "latch", "semaphore", "type_traits", "version")
@@ -43,7 +43,7 @@ _USES_LIBCUXX = re.compile(rb'[<"]cuda/(?:std/\w+|functional)[>"]|\bcuda::std::'
 
 
 def forwards() -> dict[str, str]:
-    """The text of each header, by the name under which sources ask for it."""
+    """Return the text of each forwarding header, by the name under which sources include it."""
     files = {f"cub/{name}.cuh": _include("cuda/cub/all.h") for name in _CUB}
     files["cub/cub.cuh"] += _include("cuda/std/functional", "cuda/std/cmath")
     files["thrust/complex.h"] = _include("cuda/complex_numbers/thrust.h")
@@ -60,7 +60,10 @@ def forwards() -> dict[str, str]:
 
 
 def before_prelude_flags(files: Mapping[str, bytes]) -> list[str]:
-    """Only for a job that uses libcu++, since others may have device overloads of their own in std."""
+    """Return the flags that pre-include cuda/libcu/on_device.h, if the job uses libcu++.
+
+    Other jobs do not get that header, since they may have device overloads of their own in std.
+    """
     if any(_USES_LIBCUXX.search(text) for text in files.values()):
         return ["-include", "cuda/libcu/on_device.h"]
     return []

@@ -60,7 +60,10 @@ def append(space: Workspace, attributes: str = "") -> None:
 
 
 def take_from_ptx(space: Workspace, text: str) -> str:
-    """Gives the text without the variables, unless debug information refers to them."""
+    """Record the constants' values, and return the PTX without their variables.
+
+    PTX with debug information keeps the variables, because that information refers to them.
+    """
     _record(space, {name: value or "0" for name, value in _IN_PTX.findall(text)})
     return text if ".debug_info" in text else _IN_PTX.sub("", text)
 
@@ -89,7 +92,10 @@ def _value(name: str, written: Mapping[str, str]) -> Number:
 
 
 def _double(text: str) -> float:
-    """PTX spells its bits after 0d. LLVM does so after 0x, unless a decimal is exact."""
+    """Return the value of a double as PTX or LLVM spells it.
+
+    PTX writes its bits after 0d. LLVM writes them after 0x, unless a decimal is exact.
+    """
     if text[:2].lower() not in ("0d", "0x"):
         return float(text)
     (number,) = struct.unpack(">d", bytes.fromhex(text[2:].zfill(16)))

@@ -1,4 +1,4 @@
-"""Finds the sources to which a module's instantiate, tables and program apply."""
+"""Finds the sources to which a module's `instantiate`, kernel tables and `program` apply."""
 
 from __future__ import annotations
 
@@ -20,14 +20,17 @@ _MAIN = re.compile(rb"\bint\s+(?:__device__\s+)?main\s*\([^;{]*\{")
 
 
 class _Names:
-    """Which sources hold a name. Each file is read once, however many names are asked for."""
+    """An index of the sources that hold each name. It reads each file once for all names."""
 
     def __init__(self, source_dependencies: dict[str, Dependencies]) -> None:
         self._source_dependencies = source_dependencies
         self._tables: dict[tuple[Finder, bool], dict[bytes, list[str]]] = {}
 
     def homes(self, expression: str) -> list[str]:
-        """A kernel's definition counts before a mention, and a source's own text before a header."""
+        """Return the sources that best match the kernel which the expression names.
+
+        A kernel's definition ranks above a mention, and a source's own text above its headers.
+        """
         for find in (_kernels_in, _words_in):
             for own_text in (True, False):
                 if homes := self._holding(expression, find, own_text):
@@ -35,7 +38,7 @@ class _Names:
         return []
 
     def defining(self, expression: str) -> list[str]:
-        """Those whose own text has such a kernel."""
+        """Return the sources whose own text defines the kernel which the expression names."""
         return self._holding(expression, _kernels_in, own_text=True)
 
     def _holding(self, expression: str, find: Finder, own_text: bool) -> list[str]:
@@ -79,7 +82,7 @@ def prepare(
         found.instances += [Instance(name, expression, source) for source in sources]
     for name, table in options.kernels.items():
         if table.signature is not None:
-            continue  # it is Triton's
+            continue  # the table is for a Triton kernel
         expression = variants.expression_of(name, table)
         if expression and name in options.instantiate:
             raise BuildError(f"both instantiate and kernels.{name} make {name}. Keep only one.")
@@ -121,7 +124,10 @@ def _sources_of(
 def _first_of_each_kind(
     module: str, asker: str, homes: list[str], source_dependencies: dict[str, Dependencies]
 ) -> list[str]:
-    """A .cu file and a .hip file may each serve their own vendor."""
+    """Return the first source of each suffix among `homes`, or else the module's only source.
+
+    A .cu file and a .hip file may each serve their own vendor.
+    """
     if not homes and len(source_dependencies) != 1:
         raise BuildError(
             f"{asker}, and no .cu or .hip source of module {module} defines such a kernel. "

@@ -1,4 +1,4 @@
-"""Gives a family's variables to the template parameters of their names.
+"""Binds each of a family's variables to the template parameter that has its name.
 
 Only a compiler knows those names, since the template may come from a header, a macro or one branch
 of an #if. So a job asks its own compiler, through template_probes.py, before it names the variants.
@@ -32,7 +32,8 @@ def bound_by_name(space: Workspace, ask: Ask) -> Iterator[None]:
     ]
     space.job = replace(space.job, instances=tuple(instances))
     yield
-    # A fault in the source also leaves the question open, and the block has reported that better.
+    # This is checked after the compile. An error in the source also makes the probe find nothing,
+    # and the compiler's own message for that is the better one.
     for family, instance in families.items():
         if not templates[family]:
             raise _refusal(instance, "the compiler does not tell its template's parameters")
@@ -45,7 +46,7 @@ def _bound(instance: Instance, templates: list[Parameters]) -> Instance:
     if not candidates:
         return instance
     variables = list(arguments)
-    # A declaration that shares no name with the table has no say where another does.
+    # A declaration that shares no name with the table is ignored, if another one shares some.
     candidates = [each for each in candidates if _places(variables, each)] or candidates
     orders = {order for each in candidates if (order := _order(variables, each))}
     if len(orders) != 1:

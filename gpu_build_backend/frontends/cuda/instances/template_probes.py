@@ -14,10 +14,12 @@ from gpu_build_backend.engine.workspace import ToolError
 from gpu_build_backend.frontends.cuda.instances.template_parameters import Ask, Parameters
 from gpu_build_backend.frontends.files import as_argument, code_of
 
-# NVIDIA's front end tells the names only in its messages, so a probe has two faults. A second
-# explicit instantiation gives those of the instance, if the table's order compiles. A call that
-# nothing takes lists all templates of the name. That list spells out a template's parameters if its
-# namespace has an overload, unless they can all be deduced or have defaults.
+# NVIDIA's front end shows the names only in its messages, so a probe makes two errors on purpose:
+# - A repeated explicit instantiation. Its message names the instance's parameters, provided that
+#   the arguments compile in the table's order.
+# - A call that matches no overload. Its message lists all templates of the name. It spells out a
+#   template's parameters if its namespace has an overload, unless they can all be deduced or have
+#   defaults.
 _TAG = "gpu_build_tag"
 _IN_ITS_NAMESPACE = """
 typedef decltype({expression}) gpu_build_type;
@@ -81,7 +83,10 @@ def _candidates(instance: Instance, log: str) -> list[re.Match[str]]:
 
 
 def _declarations(instance: Instance, log: str) -> list[Parameters]:
-    """Read the messages, which have the first declaration's names and the definition's line."""
+    """Return the parameters' names in each declaration of the template that the messages reveal.
+
+    The messages give the names in the first declaration, but only the line of the definition.
+    """
     candidates = _candidates(instance, log)
     heads = [each["head"] for each in candidates if each["head"]]
     heads += re.findall(_INSTANCE.format(kernel=instance.table), log)

@@ -13,14 +13,15 @@ from gpu_build_backend.model.tables import Table, Values
 # A word that is no member of something else, and no part of a number.
 _FREE_WORD = re.compile(r"(?<![\w.])(?<!::)(?<!->)[A-Za-z_]\w*")
 _INNERMOST_BRACKETS = re.compile(r"\([^()]*\)|\[[^][]*\]|(?<=[\w>])<(?![<=])[^<>()]*>")
-# What no type has outside of brackets.
+# An operator that no type has outside of brackets, and that therefore marks an expression.
 _OPERATOR = re.compile(r"[-+/%|^?~!=<>]|[*&]\s*(?!const\b|volatile\b|__restrict)\w")
 
 
 def expression_of(name: str, table: Table) -> str:
     """Return the C++ that names a variant, or nothing for a kernel that needs no instance.
 
-    A default expression has the table's order, until template_parameters.py has the template's.
+    A default expression has its arguments in the table's order. template_parameters.py later puts
+    them in the template's order.
     """
     if table.expression or not table.variants:
         return table.expression
@@ -43,7 +44,10 @@ def _spelled(value: Value) -> str:
 
 
 def _without_brackets(text: str) -> str:
-    """Round ones leave a word in their place, since they may be an operand."""
+    """Return the text without its brackets and their contents.
+
+    Parentheses leave a word in their place, since they may be an operand.
+    """
     while found := _INNERMOST_BRACKETS.search(text):
         filler = "_" if found[0].startswith("(") else ""
         text = f"{text[: found.start()]}{filler}{text[found.end() :]}"
@@ -51,7 +55,10 @@ def _without_brackets(text: str) -> str:
 
 
 def check_variables(name: str, table: Table) -> None:
-    """A misspelt variable would give variants that all run the same code."""
+    """Refuse a variable that none of the table's expressions uses.
+
+    A misspelt variable would give variants that all run the same code.
+    """
     texts = [expression_of(name, table), *table.constants.values(), *table.lengths.values()]
     used = set(_FREE_WORD.findall(" ".join(texts)))
     for variable in table.variants[0] if table.variants else ():
@@ -63,7 +70,7 @@ def check_variables(name: str, table: Table) -> None:
 
 
 def requests(name: str, table: Table, kernel: str, values: Values, source: str) -> Requests:
-    """Those of one of the table's kernels."""
+    """Return the instance and the constants to ask a compiler for, for one of the table's kernels."""
     found = Requests()
     if expression := expression_of(name, table):
         spelled = tuple((variable, _spelled(value)) for variable, value in values.items())

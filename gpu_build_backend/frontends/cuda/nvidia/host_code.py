@@ -1,7 +1,7 @@
 """Guesses from a source's text whether it may have host code, which only nvcc takes.
 
-The guess only saves a download. With a sign, nvcc is installed in case NVRTC refuses the source, so
-the guess errs towards yes, and follows no #if.
+The guess only saves a download. If there is a sign of host code, nvcc is installed in case NVRTC
+refuses the source. So the guess errs towards yes, and evaluates no #if.
 """
 
 from __future__ import annotations
@@ -43,7 +43,7 @@ _PLAIN_CONSTANT = re.compile(r"[^=(]*\bconst\b[^=(]*=(?!.*[a-z]\w*(?<!sizeof)\s*
 
 
 def first_sign(unit: Unit) -> str:
-    """Return one such as "<vector>" or "the function main in k.cu", or nothing."""
+    """Return the first sign of host code, such as "<vector>" or "`int main()` in k.cu", or nothing."""
     return next(_signs(unit), "")
 
 
@@ -61,7 +61,8 @@ def _signs(unit: Unit) -> Iterator[str]:
     for header in sorted(dependencies.elsewhere):
         if header not in nvrtc_headers.standard() and not _DEVICE_HEADER.fullmatch(header):
             yield f"<{header}>"
-    # Under NVRTC, a function with no annotation is device code. Host code has one that nothing calls.
+    # Under NVRTC, a function with no annotation is device code. So such a function is a sign of
+    # host code only if nothing calls it.
     heads = {
         name: _unannotated(_code(dependencies.files[name])) for name in (*unit.sources, *others)
     }
@@ -74,7 +75,7 @@ def _signs(unit: Unit) -> Iterator[str]:
 
 
 def _function_name(head: str) -> str:
-    """Return nothing for a variable."""
+    """Return the name of the function that the head declares, or nothing for a variable."""
     found = _NAME_BEFORE_BRACKETS.search(head.partition("=")[0])
     return found[1] if found else ""
 

@@ -1,4 +1,4 @@
-"""CUDA C++ to PTX, through nvcc, which also takes files that hold host code."""
+"""Compiles CUDA C++ to PTX with nvcc, which also takes files that hold host code."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ def build(space: Workspace) -> Result:
 
 
 def packages(options: Options) -> Needs:
-    """All that it needs but the host compiler."""
+    """Return all that nvcc needs, except the host compiler."""
     needs = toolkit.needs(options) + nvjitlink.needs(options, _release(options))
     if options.system:
         return needs
@@ -95,7 +95,10 @@ def _is_ahead_of_ptxas(options: Options) -> bool:
 
 
 def _for_cuda_12(text: str) -> str:
-    """ptxas holds each instruction to the stated version, so nothing newer gets through."""
+    """Return the PTX with its .version lowered to the newest that CUDA 12 reads.
+
+    ptxas checks each instruction against the stated version, so nothing newer gets through.
+    """
     return re.sub(r"(?m)^\.version .*", f".version {toolkit.NEWEST_PTX_OF_CUDA_12}", text, count=1)
 
 
@@ -150,7 +153,7 @@ def _program(space: Workspace) -> str | Path:
     # They share one folder. Whichever is missing, the error gives one command that installs all.
     wanted = tuple(parts[name].requirements[0] for name in _PARTS)
     folders = [dataclasses.replace(parts[name], requirements=wanted).locate() for name in _PROGRAMS]
-    # nvcc finds its headers from its own path, which thereby stays out of assert's strings.
+    # nvcc finds its headers from its own path. A link keeps the real one out of assert's strings.
     return f"{space.link('cuda', folders[0])}/bin/nvcc"
 
 
@@ -193,7 +196,7 @@ def _compile(space: Workspace, source: str, *extra: str) -> bytes:
 
 
 def _preprocessor_flags(space: Workspace) -> list[str]:
-    """In the order in which nvcc would give them to the host compiler."""
+    """Return the preprocessor's flags, in the order in which nvcc gives them to the host compiler."""
     options = space.options
     flags = cuda_flags.values(options.cuda_flags, "compiler-options")
     for folder in (*options.include_dirs, common.own_headers(space)):
@@ -211,7 +214,10 @@ def _preprocessor_flags(space: Workspace) -> list[str]:
 
 
 def _through_a_file(flags: list[str]) -> str:
-    """nvcc hands its arguments to a shell and splits them at commas, so users' text goes by file."""
+    """Write the host compiler's flags to a file, and return the flag of nvcc that names it.
+
+    nvcc hands its arguments to a shell and splits them at commas, which would mangle users' text.
+    """
     lines = [re.sub(r"""[\s\\'"]""", r"\\\g<0>", flag) + "\n" for flag in flags]
     Path(".out/host.flags").write_text("".join(lines), encoding="utf-8")
     return "-Xcompiler=@.out/host.flags"
@@ -224,7 +230,10 @@ def _plain_program(space: Workspace, program: Path) -> str:
 
 
 def _plain_name(source: str) -> str:
-    """nvcc hands the shell the source's real path too, which a link may have changed."""
+    """Return a name for the source that is safe in a shell, if need be that of a file that includes it.
+
+    nvcc also hands the shell the source's real path, which a link may make different.
+    """
     names = (source, os.path.relpath(os.path.realpath(source)))
     if source[0] not in "-@ " and all(re.fullmatch(r"[\w./ -]+", name) for name in names):
         return source

@@ -34,7 +34,7 @@ class _Function:
 
 
 def check(space: Workspace, debug_ptx: Iterable[str], kernels: Iterable[str]) -> None:
-    """Raises if one of `kernels` can reach a host function. `debug_ptx` has the text of each source."""
+    """Raise if one of `kernels` can reach a host function. `debug_ptx` has the PTX of each source."""
     functions = {each.symbol: each for text in debug_ptx for each in _functions(text)}
     # The kernel through which each function was first reached.
     reached = {kernel: kernel for kernel in kernels if kernel in functions}
@@ -53,7 +53,7 @@ def check(space: Workspace, debug_ptx: Iterable[str], kernels: Iterable[str]) ->
 
 
 def _functions(text: str) -> Iterator[_Function]:
-    """Yields the functions that the text defines."""
+    """Yield the functions that the PTX defines."""
     files = dict(_FILE.findall(text))
     code = re.sub(r"//.*", "", text.partition(".section")[0])
     code = ptx.VARIABLE.sub("", code)
@@ -65,7 +65,7 @@ def _functions(text: str) -> Iterator[_Function]:
 
 
 def _is_library_throw(function: _Function, call: re.Match[str]) -> bool:
-    """Returns whether it is how libstdc++ reports misuse, as in array::at and optional::value.
+    """Return whether the call is how libstdc++ reports misuse, as in array::at and optional::value.
 
     Those calls have no result, and take a message or nothing. A correct kernel never gets to one.
     """

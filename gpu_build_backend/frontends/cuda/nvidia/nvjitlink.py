@@ -11,21 +11,27 @@ from gpu_build_backend.frontends.cuda.flags import cuda_flags
 from gpu_build_backend.model.options import Options
 
 _FAST_MATH = {"ftz": "true", "prec-div": "false", "prec-sqrt": "false"}
-# By nvcc's names.
+# nvJitLink's name for each of these switches of nvcc.
 _SWITCHES = {"ftz": "ftz", "prec-div": "prec-div", "prec-sqrt": "prec-sqrt", "fmad": "fma"}
 _NUMBERS = ("maxrregcount", "jump-table-density")
 _ANY_INPUT = 10  # NVJITLINK_INPUT_ANY
 
 
 def needs(options: Options, cuda: str) -> Needs:
-    """Always the package, also beside an installed toolkit. `cuda` is the front end's release."""
+    """Return nvJitLink's package if the module links, even where a toolkit is installed.
+
+    `cuda` is the front end's release.
+    """
     if not options.link:
         return Needs()
     return Needs(packages=(toolkit.CUDA[cuda]["nvjitlink"],))
 
 
 def _code_generation_flags(options: Options) -> list[str]:
-    """The linker makes the PTX, and does not learn these from the parts."""
+    """Return the flags for arithmetic and code generation, in the linker's spelling.
+
+    The linker makes the PTX, and does not learn these from its inputs.
+    """
     given = dict(map(cuda_flags.parts, options.cuda_flags))
     if options.fast_math or "use_fast_math" in given:
         given = _FAST_MATH | given

@@ -1,4 +1,4 @@
-"""CUDA C++ to PTX, through NVRTC."""
+"""Compiles CUDA C++ to PTX with NVRTC."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.options import Options
 
 _HEADER_PARTS = ("cudart", "nvcc", "cccl")
-# What another dialect cannot mend.
+# No other dialect can mend these errors.
 _HOPELESS = re.compile(r'catastrophic error|kernel launch|in JIT mode|"cuda[A-Z]\w+" is undefined')
 _UNKNOWN_NAME = re.compile(r'"std" has no member|is undefined|is not a template|operator new')
 _SPECIALISES_LIMITS = re.compile(r'numeric_limits<.*" cannot be specialized in the current scope')
@@ -39,11 +39,15 @@ _SPECIALISES_LIMITS = re.compile(r'numeric_limits<.*" cannot be specialized in t
 
 @dataclass(frozen=True)
 class _Dialect:
-    """Sources are written for nvcc or for NVRTC, and no one set of declarations serves them all."""
+    """One choice of the declarations that NVRTC gives a source.
+
+    Sources are written for nvcc or for NVRTC, and no one set of declarations serves them all.
+    """
 
     int64_is_long: bool = True  # as for nvcc. NVRTC's own headers make it long long
-    # The rest of what nvcc includes unasked. It is slow, and may meet a source's own stand-ins.
-    all_unasked: bool = False
+    # Adds the rest of what nvcc includes implicitly. That is slow, and may clash with the
+    # replacements that a source defines for itself.
+    all_implicit_headers: bool = False
     # std has its own numeric_limits, which a source can specialise there. After `using namespace
     # std` that name is ambiguous with libcu++'s.
     own_limits: bool = False
@@ -88,12 +92,12 @@ def _build_in_any_dialect(space: Workspace) -> Result:
             return _build(space, dialect)
         except ToolError as error:
             failures.append(error)
-    # The dialect that the source is written in adds no errors to the source's own.
+    # Report the attempt with the fewest errors: the right dialect adds none to the source's own.
     raise min(failures, key=lambda error: diagnostics.count_errors(str(error)))
 
 
 def _dialects(failures: list[ToolError]) -> Iterator[_Dialect]:
-    """Those that are worth a try, given the failures so far."""
+    """Yield the dialects that are worth a try, given the failures so far."""
     dialect = _Dialect()
     yield dialect
     log = str(failures[0])
@@ -103,7 +107,7 @@ def _dialects(failures: list[ToolError]) -> Iterator[_Dialect]:
         dialect = _Dialect(own_limits=True)
         yield dialect
     if _UNKNOWN_NAME.search(log):
-        yield replace(dialect, all_unasked=True)
+        yield replace(dialect, all_implicit_headers=True)
     yield replace(dialect, int64_is_long=False)
 
 
@@ -161,7 +165,7 @@ def _describe(space: Workspace, dialect: _Dialect) -> Description:
 
 
 def _adapted(space: Workspace, dialect: _Dialect, part: str) -> str:
-    """The folder that goes before this part of the toolkit."""
+    """Return the folder of adapted headers that is searched before this part of the toolkit."""
     cuda = space.options.cuda
     include = toolkit.CUDA[cuda][part].locate() / "include"
     make = functools.partial(nvrtc_headers.adapted, part, include, dialect.int64_is_long)
@@ -170,7 +174,7 @@ def _adapted(space: Workspace, dialect: _Dialect, part: str) -> str:
 
 
 def _include_dirs(space: Workspace, dialect: _Dialect) -> list[str]:
-    """In nvcc's order."""
+    """Return the folders to search for headers, in nvcc's order."""
     options = space.options
     release = toolkit.CUDA[options.cuda]
     libc = space.shared_files("nvrtc-headers", nvrtc_headers.standard, cached=False)
@@ -188,7 +192,10 @@ def _include_dirs(space: Workspace, dialect: _Dialect) -> list[str]:
 
 
 def _is_an_installation(folder: str) -> bool:
-    """NVRTC cannot read the C library's headers, and needs those of its own release of CUDA."""
+    """Return whether the folder has the C library's or a toolkit's headers, and so is searched last.
+
+    NVRTC cannot read the C library's headers, and needs those of its own release of CUDA.
+    """
     return any(Path(folder, name).exists() for name in ("stdc-predef.h", "cuda_runtime.h"))
 
 
@@ -209,7 +216,7 @@ def _flags(space: Workspace, dialect: _Dialect, source: str, extra: tuple[str, .
         flags.append("--pre-include=nvrtc/own_limits.h")
     if not dialect.int64_is_long:
         flags.append("-DGPU_BUILD_INT64_IS_LONG_LONG")
-    if dialect.all_unasked:
+    if dialect.all_implicit_headers:
         flags.append("--pre-include=nvrtc/all_unasked.h")
     if options.program:
         flags += ["--pre-include=gpu_build/program.h", "-diag-error=940"]

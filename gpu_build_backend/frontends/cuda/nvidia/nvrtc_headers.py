@@ -1,4 +1,4 @@
-"""The headers that NVRTC lacks, and those of the toolkit that it needs in another form."""
+"""Makes the standard headers that NVRTC lacks, and adapts some of the toolkit's headers for it."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _LIBCUXX = (
     "optional ratio span tuple type_traits utility variant"
 ).split()
 # nvrtc/all_unasked.h has what device code can use of these.
-_UNASKED = ("cctype", "ctime", "ctype.h", "memory.h", "new", "time.h")
+_IMPLICITLY_INCLUDED = ("cctype", "ctime", "ctype.h", "memory.h", "new", "time.h")
 _ALGORITHMS = ("min", "max", "clamp", "copy", "fill", "find", "reverse", "lower_bound", "minmax")
 _INTEGERS = "#include <nvrtc/integers.h>\n"
 # For each part of the toolkit: the headers that define int64_t, with those that include them from
@@ -49,7 +49,7 @@ def standard() -> dict[str, bytes]:
         includes = "".join(f"#include <cuda/std/{name}>\n" for name in names)
         return includes + "namespace std { using namespace ::cuda::std; }\n"
 
-    files = dict.fromkeys((*_COVERED, *_UNASKED), "")
+    files = dict.fromkeys((*_COVERED, *_IMPLICITLY_INCLUDED), "")
     files["cufft.h"] = _CUFFT
     files |= dict.fromkeys(("stdint.h", "cstdint", "inttypes.h"), _INTEGERS)
     files |= {name: forward(name) for name in _LIBCUXX}
@@ -60,7 +60,7 @@ def standard() -> dict[str, bytes]:
 
 
 def adapted(part: str, include: Path, int64_is_long: bool) -> dict[str, bytes]:
-    """Changed copies of some of the headers in this part's folder."""
+    """Return adapted copies of some of the headers in this part of the toolkit, by name."""
     top = include / "cccl" if part == "cccl" and (include / "cccl").is_dir() else include
     files = {}
     for path in (path for pattern in _ADAPTED[part] for path in top.glob(pattern)):

@@ -1,4 +1,4 @@
-"""Which compiler takes a source to NVIDIA, and which targets can share one run of it."""
+"""The job planner for NVIDIA: it picks a source's compiler, and the targets that share one run."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def plan_jobs(unit: Unit) -> list[Batch]:
         return _by_nvcc(unit, 'toolchain = "system"')
     if options.compiler == nvcc.TOOL.name:
         return _by_nvcc(unit, 'compiler = "nvcc"')
-    # Only the text may decide this: a front end asks what to install before any compiler is there.
+    # Only the text may decide this, because pip asks what to install before any compiler is there.
     if options.compiler == "auto" and (sign := host_code.first_sign(unit)):
         return _by_either(unit, sign)
     return list(_batches(unit, nvrtc.TOOL))
@@ -49,7 +49,10 @@ def _by_nvcc(unit: Unit, cause: str) -> list[Batch]:
 
 
 def _by_either(unit: Unit, sign: str) -> list[Batch]:
-    """NVRTC first, unless only one of the two takes the module's flags."""
+    """Return batches for NVRTC that fall back on nvcc.
+
+    If only one of the two compilers takes the module's flags, the batches are for that one alone.
+    """
     try:
         by_nvcc = _by_nvcc(unit, f"host code ({sign}) that NVRTC refuses")
     except BuildError:
@@ -87,7 +90,10 @@ def _batch_name(target: Target, may_differ: bool) -> str:
 
 
 def implied_keys(project: Keys, modules: Sequence[Keys]) -> Keys:
-    """A module that names nvcc gets all of nvcc's release, unless the project names another."""
+    """Return the project's `cuda` key if a module asks for nvcc, and the toolchain is not the system's.
+
+    The whole build then uses nvcc's release of CUDA, unless the project names another.
+    """
     wants_nvcc = any(module["compiler"] == nvcc.TOOL.name for module in modules)
     if not wants_nvcc or project.get("toolchain") == "system":
         return {}

@@ -42,7 +42,10 @@ def _align_access(access: ir.MemoryAccess, pointers: _Pointers) -> None:
 
 
 def _align_copy(copy: ir.Call, pointers: _Pointers) -> None:
-    """A vector is a struct, which is copied whole. Only the other side shows its type."""
+    """Raise the alignment of a memcpy's narrower side, if the copy moves a vector such as float4.
+
+    A vector is a struct, which clang copies whole. Only the copy's other side shows its type.
+    """
     size = values.integer_of(copy.arguments[2]) or 0
     narrow, wide = sorted((0, 1), key=lambda side: ir.memory.alignment_of(copy, side))
     if (
@@ -64,11 +67,15 @@ class _Pointers:
         self._provenance = Provenance(function, self._uses)
 
     def is_cast(self, pointer: ir.Value, size: int) -> bool:
-        """Return whether it leads into a variable that is an array of numbers narrower than `size`."""
+        """Return whether the pointer leads into an array variable of numbers narrower than `size`."""
         return 0 < self.element_size(pointer) < size and self._is_in_a_variable(pointer)
 
     def is_vector(self, pointer: ir.Value, size: int) -> bool:
-        """A variable or a field may be more aligned than its type asks, so those must have the name."""
+        """Return whether the pointer leads to a vector of `size` bytes, such as a float4.
+
+        A variable or a field may be more aligned than its type asks, so for those the type's name
+        decides.
+        """
         definition = self._uses.definition(pointer)
         if isinstance(definition, ir.Alloca):
             return _innermost(definition.allocated_type) in _VECTORS
@@ -77,14 +84,16 @@ class _Pointers:
             and _innermost(definition.source_type) in _VECTORS
         ):
             return True
-        if (
-            definition and definition.opcode == "load"
-        ):  # through a pointer, and no number is as wide
+        # A loaded pointer shows no type, but no scalar is as wide as the widest vector.
+        if definition and definition.opcode == "load":
             return size == _WIDEST
         return 0 < self.element_size(pointer) < size and not self._is_in_a_variable(pointer)
 
     def element_size(self, pointer: ir.Value) -> int:
-        """Return zero unless it leads into an array of numbers. A struct may be packed."""
+        """Return the size of the numbers in the array that the pointer leads into, or else zero.
+
+        A struct gives zero too, because it may be packed.
+        """
         address = self._uses.definition(pointer) or pointer
         if isinstance(address, ir.GetElementPtr | values.Expression) and address.source_type:
             return _number_size(_innermost(address.source_type))
@@ -102,7 +111,7 @@ def _innermost(type: ir.Type) -> ir.Type:
 
 
 def _number_size(type: ir.Type) -> int:
-    """Return zero for what is no number, and for an odd width, as a bit-field's may be."""
+    """Return a number's size in bytes, or zero for another type or a bit-field's odd width."""
     if type in _HALVES:
         return 2
     if isinstance(type, types.Integer | types.Float) and type.bits.bit_count() == 1:

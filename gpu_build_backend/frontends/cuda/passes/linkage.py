@@ -11,7 +11,10 @@ _IN_A_NAMESPACE_OR_STATIC = ("_ZL", "_ZN")
 
 
 def expose_static_variables(module: ir.Module) -> None:
-    """In CUDA the host may write a static variable, which LLVM would fold into a constant."""
+    """Make the user's static device variables visible and externally initialised, unless const.
+
+    In CUDA the host may write a static variable, which LLVM would otherwise fold into a constant.
+    """
     for variable in module.variables.values():
         is_static = variable.linkage == "internal" and variable.name.startswith(
             _IN_A_NAMESPACE_OR_STATIC
@@ -40,7 +43,7 @@ def writable_variables(module: ir.Module) -> list[str]:
 
 
 def keep_only_kernels(module: ir.Module, wanted: Collection[str]) -> None:
-    """Make each other kernel a function that nothing calls, which the optimiser then drops."""
+    """Turn each unused kernel outside `wanted` into an internal function, which the optimiser drops."""
     references = ir.References(module)
     for kernel in module.kernels():
         if kernel.name not in wanted and not references.is_mentioned(kernel.name):
