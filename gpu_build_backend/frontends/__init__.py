@@ -1,4 +1,4 @@
-"""One folder or file for each language: its suffixes, its inputs, and its route to each vendor.
+"""One folder or file for each language: its suffixes, its dependencies and its job planners.
 
 record.py says what a language must provide, and table.py lists the languages.
 """

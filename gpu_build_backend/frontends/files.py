@@ -35,16 +35,16 @@ class File(NamedTuple):
 
 @dataclass
 class Dependencies:
-    """A source, and the files that it leads to."""
+    """A source, and the files that its compiler may read."""
 
     files: dict[str, bytes] = field(default_factory=dict)  # by name
-    elsewhere: set[str] = field(default_factory=set)  # what it asks of the compiler's own files
+    elsewhere: set[str] = field(default_factory=set)  # includes left to the compiler's own folders
     turns: set[str] = field(default_factory=set)  # the folders that a `..` left or entered
     embedded: set[str] = field(default_factory=set)  # the files whose every byte counts
     # From each file to those that it may make a compiler read, and to those that it always does.
     possible: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     certain: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
-    private: set[str] = field(default_factory=set)  # they leave only if a compiler reads them
+    private: set[str] = field(default_factory=set)  # they leave this machine only if they are read
     has_guessed_variables: bool = False  # it holds environment variables that it may not read
 
     def update(self, other: Dependencies) -> None:
@@ -81,10 +81,11 @@ class ProjectFiles:
 
     def is_private(self, name: str) -> bool:
         """Return whether the file may leave this machine only if a compiler reads it."""
-        # A job with an absolute path stays here, and the rules do not cover others' folders.
+        # A job with an absolute path stays on this machine, and the project's exclusions do not
+        # cover other packages' folders.
         if name.startswith(("/", FOREIGN)):
             return False
-        # Of what lies around the project, only include-dirs is meant to travel.
+        # Of the files outside the project's folder, only those in include-dirs are meant to travel.
         is_around = name.startswith("../") and not name.startswith(self._folders_around())
         return is_around or self._excludes(name)
 
@@ -107,7 +108,7 @@ class ProjectFiles:
         return self._contents[file.name, clean]
 
     def alone(self, source: str, clean: Cleaner) -> Dependencies:
-        """The reach of a source that can name no other file."""
+        """Return the dependencies of a source that can name no other file."""
         return Dependencies({source: self.read(self.file(source), clean)})
 
     def follow(
@@ -117,7 +118,7 @@ class ProjectFiles:
         leads_to: Callable[[File, bytes], Iterable[File]],
         dependencies: Dependencies,
     ) -> Dependencies:
-        """Adds these files to `reach`, with all that they lead to."""
+        """Add the files in `start` to `dependencies`, with all that they lead to, and return it."""
         waiting = list(start)
         while waiting:
             file = waiting.pop()
@@ -143,7 +144,10 @@ def as_it_is(data: bytes, name: str) -> bytes:
 
 
 def as_text(data: bytes) -> bytes:
-    """The same bytes however an editor saved the file."""
+    """Return the text with the same bytes however an editor saved it.
+
+    UTF-16 becomes UTF-8, lines end in LF, and a byte order mark and trailing NULs are removed.
+    """
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         data = data.decode("utf-16", errors="replace").encode()
     data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -158,7 +162,7 @@ def as_source_text(data: bytes, name: str) -> bytes:
 
 
 def code_of(text: bytes) -> bytes:
-    """The text without comments and line continuations, where those are as in C."""
+    """Return the text without C-style comments and line continuations."""
     return _COMMENT_OR_TEXT.sub(_without_comment, text.replace(b"\\\n", b""))
 
 
@@ -167,5 +171,5 @@ def _without_comment(match: re.Match[bytes]) -> bytes:
 
 
 def as_argument(source: str) -> str:
-    """A name that a compiler cannot take for a flag or a file of flags."""
+    """Return the name in a spelling that a compiler cannot take for a flag or a file of flags."""
     return f"./{source}" if source.startswith(("-", "@")) else source

@@ -1,4 +1,4 @@
-"""Finished images, which are taken as they are."""
+"""The front end for finished images, which are embedded as they are."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""PTX as a source."""
+"""The front end for PTX sources."""
 
 from __future__ import annotations
 
@@ -28,8 +28,12 @@ def build(space: Workspace) -> Result:
     return space.result
 
 
-def _route(unit: Unit) -> list[Batch]:
-    """PTX cannot go to an older GPU than it names, and is embedded once, as it is."""
+def _plan_jobs(unit: Unit) -> list[Batch]:
+    """Return one batch, with the targets that the PTX can serve.
+
+    PTX cannot be compiled for an older GPU than it names. For all PTX targets together it is
+    embedded once, as it is.
+    """
     (name,) = unit.sources
     own = targets.named(ptx.read(unit.dependencies.files[name], name).target)
     cubins = [target for target in unit.targets if not targets.is_ptx(target)]
@@ -59,6 +63,6 @@ PTX = Language(
     name="PTX",
     file_types=(FileType(".ptx", only_for=(targets.VENDOR,)),),
     dependencies=_dependencies,
-    planners={targets.VENDOR: _route},
+    planners={targets.VENDOR: _plan_jobs},
     no_kernel_hint=NO_KERNEL_HINT,  # for the source that it was most likely made from
 )

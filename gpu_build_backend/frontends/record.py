@@ -53,7 +53,7 @@ class Batch:
     tool: Tool
     targets: Targets
     describe: bool = True  # false where another batch of the unit gives the same signatures
-    options: Options | None = None  # where the route has translated the unit's for its tool
+    options: Options | None = None  # set where the job planner has adapted the unit's to its tool
     fallback: Batch | None = None  # engine/tool.py explains these two
     reason: str = ""
 
@@ -65,13 +65,14 @@ JobPlanner = Callable[[Unit], Iterable[Batch]]
 class FileType:
     suffix: str
     only_for: tuple[str, ...] = ()  # names of vendors, where it cannot serve them all
-    # For a file that has its target in itself. It takes no route, whatever the module's targets.
+    # The tool for a file that names its own target. No job planner sees such a file, whatever the
+    # module's targets are.
     own_tool: Tool | None = None
     must_be_named: bool = False  # most such files hold no kernels, so `folder/*` passes over them
 
 
 def all_at_once(tool: Tool) -> JobPlanner:
-    """The route on which one job serves all of the vendor's targets."""
+    """Return a job planner that gives all of the vendor's targets to one job."""
     return lambda unit: [Batch(tool, unit.targets)]
 
 
@@ -97,23 +98,24 @@ def _nothing_implied(project: Keys, modules: Sequence[Keys]) -> Keys:
 class Language:
     name: str
     file_types: tuple[FileType, ...]
-    header_suffixes: tuple[str, ...] = ()  # of files that are no sources, and serve them
+    header_suffixes: tuple[str, ...] = ()  # of the files that its sources include
 
     # Adds the settings that come from files and from the environment, for every module.
     configure: Callable[[ProjectFiles, Options], Options] = _same_options
-    variables: tuple[str, ...] = ()  # those of the environment that `configure` reads
-    # Adds those that follow from the targets in pyproject.toml, and from those of this build.
+    variables: tuple[str, ...] = ()  # the environment variables that `configure` reads
+    # Adds the settings that follow from the targets in pyproject.toml and those of this build.
     for_targets: Callable[[Options, Targets, Targets], Options] = _same_for_all_targets
-    # A source with every file that its compiler may read. It runs no compiler.
+    # Returns a source with every file that its compiler may read. It runs no compiler.
     dependencies: Callable[[ProjectFiles, str, Options], Dependencies]
-    # Sees its sources of one module together, even if there are none, and may add to their text.
+    # Returns what to ask the compilers for. It gets all of a module's sources in this language at
+    # once, is called even if there are none, and may add to their text.
     prepare: Callable[[str, Options, dict[str, Dependencies]], Requests] = _nothing_to_prepare
     links: bool = False  # whether link = true joins its sources
     planners: Mapping[str, JobPlanner]  # by the vendor's name
 
     no_kernel_hint: str  # for a module whose sources have none
-    # The project's keys that follow from those of the modules. It refuses a contradiction.
+    # Returns the project's keys that follow from those of the modules. It refuses a contradiction.
     implied_keys: Callable[[Keys, Sequence[Keys]], Keys] = _nothing_implied
-    # Its own compilers, beside the vendors'.
+    # The language's own compilers, beside the vendors'.
     packages: tuple[Package, ...] = ()
     installed: Mapping[str, Callable[[], Path]] = field(default_factory=dict)  # by title

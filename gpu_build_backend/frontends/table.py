@@ -1,4 +1,4 @@
-"""The languages."""
+"""Lists the languages, and finds a source's language by its suffix."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ HEADER_SUFFIXES = tuple(suffix for language in LANGUAGES for suffix in language.
 
 
 def is_source(name: str, pattern: str) -> bool:
-    """`pattern` is the entry of `sources` that has matched it."""
+    """Return whether a file is a source, given the entry of `sources` that has matched it."""
     if not name.endswith(SUFFIXES):
         return False
     _, file_type = of_source(name)

@@ -25,7 +25,7 @@ class Way(NamedTuple):
 
 @dataclass
 class Layout:
-    """Where a copy holds things. No place leads through a link."""
+    """The places of files, folders and links in a job's copy. No place leads through a link."""
 
     places: dict[str, str] = field(default_factory=dict)  # by name
     links: dict[str, str] = field(default_factory=dict)  # from one place to another
@@ -40,19 +40,23 @@ class Tree:
         self.turns: set[str] = set()  # of every way so far
 
     def mount(self, name: str, folder: Path) -> None:
-        """Gives a folder from outside the project a name that starts with FOREIGN."""
+        """Give a folder from outside the project a name that starts with FOREIGN."""
         self._mounts[name] = folder
         self._real[name] = os.path.realpath(folder)
 
     def path(self, name: str) -> Path:
-        """It still leads through the links, so it notices when one is pointed elsewhere."""
+        """Return the name's path on disk.
+
+        Links are not resolved, so that whoever watches the path notices when one is pointed
+        elsewhere.
+        """
         for mounted, folder in self._mounts.items():
             if name == mounted or name.startswith(f"{mounted}/"):
                 return folder / name[len(mounted) + 1 :]
         return self._root / name
 
     def way(self, folder: str, written: str) -> Way:
-        """Where a path leads that starts in this folder."""
+        """Return the name that a path leads to from this folder, with the turns that its `..` take."""
         name = "/" if written.startswith("/") else folder
         turns: list[str] = []
         for part in written.split("/"):
@@ -66,7 +70,7 @@ class Tree:
         return Way(name, tuple(turns))
 
     def name_of(self, written: str) -> str:
-        """For a path in the settings. It stays absolute only if it lies outside the project."""
+        """Return the name for a path in the settings. It is absolute only outside the project."""
         name = self.way(".", written).name
         # It may leave the project's folder and come back into it.
         back_in = os.path.relpath(self.real("."), self.real("..")) + "/"
@@ -76,7 +80,7 @@ class Tree:
         return name
 
     def real(self, name: str) -> str:
-        """The same for all the names of one file or folder."""
+        """Return a real path, which is the same for all the names of one file or folder."""
         if name not in self._real:
             if posixpath.basename(name) == "..":
                 self._real[name] = posixpath.dirname(self.real(folder_of(name)))
@@ -85,7 +89,7 @@ class Tree:
         return self._real[name]
 
     def layout(self, names: Iterable[str]) -> Layout:
-        """The layout in which these names lead to one another as they do here.
+        """Return the layout of a copy in which these names lead to one another as they do here.
 
         A link becomes a plain file or folder, unless its target has another name too, or a `..`
         leads out of it.
@@ -119,7 +123,7 @@ class Tree:
         return layout
 
     def _parents(self, steps: list[str]) -> dict[str, str]:
-        """Between real paths, wherever one of the steps goes from a folder to its own child or back."""
+        """Return the parent of each real path that one of the steps enters or leaves without a link."""
         parents = {}
         for name in steps:
             start = self.real(folder_of(name))
@@ -160,7 +164,7 @@ def folder_of(name: str) -> str:
 
 
 def printable(name: str) -> str:
-    """Differs from the name only where that is not UTF-8."""
+    """Return the name, with an escape for each byte that is not UTF-8."""
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
@@ -169,7 +173,7 @@ def _child(folder: str, part: str) -> str:
 
 
 def _with_folders(names: Iterable[str]) -> list[str]:
-    """Each folder comes before what is in it."""
+    """Return the names and all the folders above them, each folder before what is in it."""
     found = {"."}
     for name in names:
         while name not in found:

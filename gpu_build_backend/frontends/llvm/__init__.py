@@ -1,4 +1,4 @@
-"""LLVM IR, which is also the second half of any language that compiles to it.
+"""The front end for LLVM IR, which is also the second half of any language that compiles to it.
 
-language.py has the record, and back_end.py says what it needs for each vendor.
+language.py has its `Language` record, and back_ends.py lists the back end for each vendor.
 """

@@ -1,4 +1,4 @@
-"""The vendors that LLVM IR reaches."""
+"""The back end that compiles LLVM IR for each vendor."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""From a portable module to a job's images."""
+"""Compiles a module of portable LLVM IR to a job's images."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ OPTIONS = frozenset({"opt_level", "debug", "fast_math", "jit", "keep"})
 
 
 def compile_module(space: Workspace, data: bytes, serves: str) -> None:
-    """Adds an image for each of the job's targets, and with `jit` the bitcode too.
+    """Add an image for each of the job's targets to its result, and with `jit` the bitcode too.
 
     `serves` is the vendor that the module was made for, or ANY_VENDOR.
     """
@@ -49,7 +49,10 @@ def compile_module(space: Workspace, data: bytes, serves: str) -> None:
 
 @contextlib.contextmanager
 def _placed_in(written: str, source: str) -> Iterator[None]:
-    """Give a refusal the line of the IR file that has its word. Such a file has no debug information."""
+    """Add a line number to an `ir.Unsupported` error, by finding its word in the IR file's text.
+
+    Such a file has no debug information that could give the line.
+    """
     try:
         yield
     except ir.Unsupported as error:
@@ -62,7 +65,7 @@ def _placed_in(written: str, source: str) -> Iterator[None]:
 
 
 def read_debug_information(space: Workspace, data: bytes) -> Description:
-    """Compile a module that has debug information, for its signatures alone."""
+    """Return the signatures of a module that has debug information, which is compiled only for those."""
     target = space.job.targets[0]
     with optimizer.refusing_the_unknown(space):
         module = ir.parse(str(llvm.parse(data, space.job.label)))
@@ -134,7 +137,10 @@ def _lower(
 
 
 def _link(space: Workspace, own: ir.Module, names: list[str], target: Target) -> Any:
-    """The module with the vendor's libraries, and only its own kernels and variables visible."""
+    """Return the module linked with the vendor's libraries.
+
+    Only its own kernels and variables stay visible.
+    """
     bindings = llvm.bindings()
     context = bindings.create_context()
     try:

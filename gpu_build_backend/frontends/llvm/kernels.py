@@ -53,7 +53,10 @@ def refusal(source: str, kernel: str, fault: str) -> BuildError:
 
 
 def describe(module: ir.Module, kernels: list[str], written: str) -> Description:
-    """`written` is the source's own text, which may still have the typed pointers of llvmlite.ir."""
+    """Return the signatures of the kernels and the layouts of the variables.
+
+    `written` is the source's own text, which may still have the typed pointers of llvmlite.ir.
+    """
     found = Description()
     pointees = _pointees(written)
     for name in kernels:

@@ -1,1 +1,1 @@
-"""Rust. language.py has the record."""
+"""The front end for Rust. language.py has its `Language` record."""

@@ -1,4 +1,4 @@
-"""Checks what rustc says that it read against the job, which is all that the cache key covers."""
+"""Checks that rustc read only the job's files and variables, which are all that the cache key covers."""
 
 from __future__ import annotations
 

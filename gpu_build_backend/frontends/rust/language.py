@@ -1,4 +1,4 @@
-"""Rust's record."""
+"""The `Language` record of Rust."""
 
 from __future__ import annotations
 

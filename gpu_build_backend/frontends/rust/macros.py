@@ -24,7 +24,7 @@ _CLOSING = (")", "]", "}")
 
 
 class Token(NamedTuple):
-    text: str  # of a string, its value
+    text: str  # for a string, its value without quotes and escapes
     is_string: bool = False
 
 
@@ -34,7 +34,7 @@ class Wants:
     code_files: list[str] = field(default_factory=list)
     data_files: list[str] = field(default_factory=list)
     variables: set[str] = field(default_factory=set)
-    computes_variables: bool = False  # a macro of its own makes some variable's name
+    computes_variables: bool = False  # whether a macro computes some variable's name
     words: set[str] = field(default_factory=set)  # all of its names and strings
 
 

@@ -1,4 +1,4 @@
-"""Finds the modules, other files and environment variables that a Rust source can reach."""
+"""Finds a Rust source's dependencies: its modules, other files and environment variables."""
 
 from __future__ import annotations
 
@@ -36,7 +36,10 @@ def dependencies(files: ProjectFiles, source: str, options: Options) -> Dependen
 
 
 def _module_files(file: File, wants: macros.Wants) -> Iterator[str]:
-    """Yield the files of its modules. A folder on the way is named for a module or by #[path]."""
+    """Yield the paths that may hold the modules which the file declares.
+
+    Each folder on such a path must be named after a module, or in a #[path] attribute.
+    """
     folders = {file.path.stem, *(part for word in wants.words for part in word.split("/"))}
     for module in wants.modules:
         for pattern in (f"**/{module}.rs", f"**/{module}/mod.rs"):
@@ -68,7 +71,7 @@ def _guessed_variables(seen: list[macros.Wants]) -> set[str]:
 
 
 def clean(data: bytes, name: str) -> bytes:
-    """rustc takes only UTF-8. Included data stays as it is."""
+    """Return a Rust file as UTF-8, the only encoding that rustc takes. Included data stays as it is."""
     if not name.endswith(SUFFIX):
         return data
     text = as_source_text(data, name)

@@ -1,4 +1,4 @@
-"""Rust to LLVM bitcode, through the user's own rustc. The rest is the route of any IR."""
+"""Compiles Rust to LLVM bitcode with the user's own rustc, and hands that to the front end for IR."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from gpu_build_backend.frontends.rust import dep_info, toolchain
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.options import Options
 
-# The vendors that Rust reaches. The bitcode is retargeted later, so any of their processors serves.
+# The vendors that Rust compiles for. The bitcode is retargeted later, so any processor serves.
 PROCESSORS = {NVIDIA.name: "sm_70", AMD.name: "gfx900", CPU.name: "sm_70"}
 _LIBRARY_FLAGS = (
     *("--crate-type=rlib", "--emit=link,llvm-bc", "-Copt-level=2", "-Awarnings"),
@@ -58,7 +58,10 @@ def build(space: Workspace) -> Result:
 
 
 def _note_licences(space: Workspace, bitcode: bytes) -> None:
-    """core may be taken under either of two licences, and its Unicode tables have their own."""
+    """Add the licence notices for the parts of Rust's core library that the bitcode may hold.
+
+    core may be taken under either of two licences, and its Unicode tables have their own.
+    """
     terms = "Copyright The Rust Project Developers. Under the Apache License, Version 2.0."
     notices.add(space, "Rust's core library", terms)
     notices.add_apache_licence(space)
@@ -90,7 +93,7 @@ def _rustc(space: Workspace, *arguments: str | Path) -> str:
 
 
 def _libraries(space: Workspace) -> str:
-    """A folder with core, and with our own small crates."""
+    """Return a folder with core and our own small crates, compiled for the job's target."""
     library = toolchain.library()
     ours = {
         path.stem: path.read_bytes() for path in sorted(shim.TEMPLATES.glob("device/rust/*.rs"))
@@ -134,7 +137,7 @@ def _compile(space: Workspace, debug_flag: str) -> bytes:
 
 
 def _link_what_is_used(space: Workspace, path: Path, libraries: list[Path]) -> bytes:
-    """The module with the parts of Rust's libraries that it calls."""
+    """Return the module's bitcode, linked with the parts of Rust's libraries that it calls."""
     bindings = llvm.bindings()
     context = bindings.create_context()
     module = bindings.parse_bitcode(path.read_bytes(), context)

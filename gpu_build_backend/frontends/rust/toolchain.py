@@ -1,4 +1,4 @@
-"""Finds the user's own Rust, and checks that it serves."""
+"""Finds the user's own Rust toolchain, and checks that its version is supported."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def rustc() -> Path:
 
 @functools.cache
 def library() -> Path:
-    """The sources of core."""
+    """Return the folder that has the sources of core."""
     sysroot = Path(programs.output(rustc(), "--print", "sysroot").strip())
     folders = [*programs.folders_in("RUST_SRC_PATH"), sysroot / "lib/rustlib/src/rust/library"]
     places = [folder / "core/src/lib.rs" for folder in folders]
