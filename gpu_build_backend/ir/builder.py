@@ -127,7 +127,10 @@ class Builder:
         return self.add(Instruction("select", [condition, if_true, if_false], if_true.type))
 
     def cast(self, opcode: str, value: Value, type: Type) -> Local:
-        """A cast to the value's own type is a plain copy, whatever the opcode."""
+        """Add a cast and return its result.
+
+        A cast to the value's own type is a plain copy, whatever the opcode.
+        """
         return self.add(Cast("bitcast" if value.type == type else opcode, [value], type))
 
     def extract_lane(self, vector: Value, lane: int) -> Local:

@@ -20,7 +20,10 @@ class Loop:
 
 
 class Graph:
-    """It has only the basic blocks that the entry reaches. No answer depends on their order in the text."""
+    """A function's control-flow graph, with only the basic blocks that the entry reaches.
+
+    No answer depends on the order of the blocks in the text.
+    """
 
     def __init__(self, function: Function) -> None:
         self.entry = function.blocks[0].name
@@ -39,7 +42,7 @@ class Graph:
 
     @functools.cached_property
     def immediate_dominators(self) -> dict[str, str]:
-        """Return that of each block but the entry."""
+        """Return the immediate dominator of each block but the entry."""
         return _lengauer_tarjan(self._search, self.predecessors)
 
     def dominates(self, first: str, second: str) -> bool:
@@ -110,7 +113,10 @@ class _Search:
 
 
 def _depth_first(start: str, successors: dict[str, list[str]]) -> _Search:
-    """The last successor is visited first, which puts it last in the reverse postorder."""
+    """Return the preorder, the postorder and the tree of a depth-first search from `start`.
+
+    The last successor is visited first, which puts it last in the reverse postorder.
+    """
     search = _Search([start], [], {start: start})
     stack: list[tuple[str, Iterator[str]]] = [(start, reversed(successors[start]))]
     while stack:
@@ -140,7 +146,10 @@ def _root(forest: dict[str, str], name: str) -> str:
 
 
 def _lengauer_tarjan(search: _Search, predecessors: dict[str, list[str]]) -> dict[str, str]:
-    """The simple form, with path compression. Blocks are known by their preorder numbers."""
+    """Return the immediate dominators, by the simple Lengauer-Tarjan algorithm with path compression.
+
+    Blocks are known by their preorder numbers.
+    """
     names = search.preorder
     numbers = _numbered(names)
     semi = list(range(len(names)))

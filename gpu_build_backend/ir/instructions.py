@@ -14,7 +14,7 @@ Attributes = dict[str, str | Type | None]
 
 
 class Instruction(msgspec.Struct, eq=False):
-    """It is used as it is for opcodes that have only operands, such as select, freeze and ret."""
+    """The base of all instructions, and the class of those with only operands, like select and ret."""
 
     opcode: str
     operands: list[Value]
@@ -55,7 +55,7 @@ class Cast(Instruction):
 
 
 class Alloca(Instruction):
-    """Its operand, if it has one, is the number of elements."""
+    """An alloca. Its operand, if it has one, is the number of elements."""
 
     allocated_type: Type = VOID
     alignment: int = 0
@@ -121,7 +121,7 @@ class Bundle(msgspec.Struct):
 
 
 class Call(Instruction):
-    """Its operands are the callee, the arguments, and then those of its bundles."""
+    """A call. Its operands are the callee, the arguments, and then those of its bundles."""
 
     argument_attributes: list[Attributes] = []
     result_attributes: Attributes = {}
@@ -158,5 +158,5 @@ def calls(instruction: Instruction, *names: str) -> bool:
 
 
 def calls_family(instruction: Instruction, *prefixes: str) -> bool:
-    """Return whether it calls an overloaded intrinsic, whose name only starts alike."""
+    """Return whether the instruction calls an overloaded intrinsic whose name has such a prefix."""
     return isinstance(instruction, Call) and instruction.callee_name.startswith(prefixes)

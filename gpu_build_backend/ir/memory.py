@@ -36,7 +36,7 @@ class Access:
 
 
 def accesses(module: Module, instruction: Instruction) -> list[Access]:
-    """Return those of the instruction itself, and not those of a function that it calls."""
+    """Return the instruction's own memory accesses, without those of a function that it calls."""
     if isinstance(instruction, MemoryAccess):
         return [
             Access(

@@ -44,7 +44,7 @@ def _file_name(module: Module, scope: str) -> str:
 
 
 def is_declared_const(module: Module, variable: Variable) -> bool:
-    """Follow the variable's debug information through arrays and typedefs to a `const`."""
+    """Return whether the variable's debug information has a `const`, behind any arrays and typedefs."""
     expression = dict(variable.metadata).get("dbg", "")
     declared = fields(module, fields(module, expression).get("var", ""))
     type = fields(module, declared.get("type", ""))
@@ -61,5 +61,5 @@ def remove_flag(module: Module, name: str) -> None:
 
 
 def drop_debug_information(module: Module) -> None:
-    """Have LLVM drop it when it reads the module, as it does with any that has no version."""
+    """Remove the debug information's version, so that LLVM drops all of it when it reads the module."""
     remove_flag(module, "Debug Info Version")

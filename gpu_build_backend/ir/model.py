@@ -75,7 +75,7 @@ class Symbol:
         )
 
     def set_linkage(self, linkage: str, *qualifiers: str) -> None:
-        """Also replace its visibility, which not every linkage allows."""
+        """Set the linkage, and replace the visibility, since not every linkage allows one."""
         self.linkage = linkage
         self.comdat = ""
         kept = [each for each in self.qualifiers if each not in _VISIBILITY]
@@ -100,7 +100,7 @@ class Alias(Symbol):
 
 @dataclass(eq=False, kw_only=True)
 class Function(Symbol):
-    """It is a declaration if it has no basic blocks.
+    """A function, which is a declaration if it has no basic blocks.
 
     Values and blocks without a name are numbered, and LLVM reads those only in rising order. So a
     pass may add and remove instructions, and must not reorder them.
@@ -189,7 +189,7 @@ class Module:
         return [*self.variables.values(), *self.aliases.values(), *self.functions.values()]
 
     def add(self, symbol: Function | Variable) -> Global:
-        """Add it, in place of any other of its name, and return its address."""
+        """Add the symbol, in place of any other of its name, and return its address."""
         if isinstance(symbol, Function):
             self.functions[symbol.name] = symbol
         else:
@@ -203,7 +203,7 @@ class Module:
         return self.add(variable)
 
     def merge(self, other: Module) -> None:
-        """Take over its variables and functions. A mere declaration replaces nothing."""
+        """Take over the other module's variables and functions. A declared function replaces nothing."""
         self.variables |= other.variables
         for name, function in other.functions.items():
             if function.blocks or name not in self.functions:

@@ -21,7 +21,11 @@ def substitute(
     constant: Callable[[Value], Value] = lambda value: value,
     pointer: Callable[[types.Pointer], Type] = lambda type: type,
 ) -> None:
-    """`constant` gets each global and constant expression, after its parts. `pointer` gets each such type."""
+    """Replace constants and pointer types throughout the module by what the two functions return.
+
+    `constant` gets each global and constant expression, after its parts. `pointer` gets each
+    pointer type.
+    """
     _Substitution(constant, pointer).apply(module)
 
 
@@ -134,7 +138,10 @@ class _Substitution:
         return value
 
     def _text(self, text: str) -> str:
-        """Metadata is kept as text, in which only pointers can change."""
+        """Return metadata with its pointers substituted.
+
+        Metadata is kept as text, in which only pointers can change.
+        """
         if "@" not in text and "addrspace(" not in text:
             return text
         tokens = Tokens(text)

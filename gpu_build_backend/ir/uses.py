@@ -11,7 +11,7 @@ from gpu_build_backend.ir.values import Literal, Local, Value, globals_in
 
 
 class Uses:
-    """It describes the function as it was when this was made."""
+    """The definition and the users of each value in a function, as they were when this was made."""
 
     def __init__(self, function: Function) -> None:
         self._definitions: dict[str, Instruction] = {}
@@ -23,7 +23,7 @@ class Uses:
                     self._users[operand.name].append(instruction)
 
     def definition(self, value: Value) -> Instruction | None:
-        """Return nothing for a parameter or a constant."""
+        """Return the instruction that defines the value, or None for a parameter or a constant."""
         return self._definitions.get(value.name) if isinstance(value, Local) else None
 
     def users(self, name: str) -> list[Instruction]:

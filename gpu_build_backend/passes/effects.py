@@ -25,7 +25,10 @@ _HARMLESS = (
 
 
 def empty_kernels(module: ir.Module) -> list[str]:
-    """Return their names. The module must be optimised, or local variables would pass for results."""
+    """Return the names of the empty kernels.
+
+    The module must be optimised, or local variables would pass for results.
+    """
     writers = [each.name for each in module.definitions() if _has_own_effect(module, each)]
     with_effects = ir.References(module).reaching(*writers)
     return [kernel.name for kernel in module.kernels() if kernel.name not in with_effects]
@@ -65,7 +68,10 @@ def _ends_with_the_block(pointer: ir.Value, provenance: Provenance) -> bool:
 
 
 def _may_write(module: ir.Module, call: ir.Call) -> bool:
-    """A function with a body is judged by that body, and not here."""
+    """Return whether the call may write memory.
+
+    A callee with a body gives False, because that body is judged separately.
+    """
     callee = module.functions.get(call.callee_name)
     if callee and (callee.blocks or callee.name.startswith(_HARMLESS)):
         return False

@@ -19,7 +19,7 @@ _WIDEST = 64
 
 
 def call_library(module: ir.Module, library_name: LibraryName) -> None:
-    """Replace each by a call of the library for each lane. Halves are computed as floats."""
+    """Replace each math operation by one call of the library per lane. Halves are computed as floats."""
     for builder, instruction in ir.walk(module):
         function = _math_function(module, instruction)
         if function:

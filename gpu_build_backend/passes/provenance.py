@@ -19,7 +19,10 @@ class Provenance:
         self._find_roots(derived[::-1])
 
     def _find_roots(self, waiting: list[ir.Instruction]) -> None:
-        """A pointer's roots grow at most twice, so each use is visited a few times."""
+        """Propagate the roots of each derived pointer to its users, until nothing changes.
+
+        A pointer's roots grow at most twice, so each use is visited only a few times.
+        """
         offers = [(each.name, source) for each in waiting for source in _sources(each)]
         while offers:
             name, source = offers.pop()
