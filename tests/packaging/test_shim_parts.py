@@ -33,9 +33,12 @@ def optional_parts(folder):
         ("calls", "nvidia amd compound variables rpc"),
         ("echo", "nvidia amd compound variables rpc program"),
         ("jit_bitcode", "nvidia amd compound structs variables jit disk_cache"),
-        ("tables_by_python", "nvidia amd compound records structs families lengths"),
-        ("operators_on_cpu", "cpu compound records structs variables families lengths frameworks"),
-        ("triton_sample", "nvidia amd families lengths triton disk_cache"),
+        ("tables_by_python", "nvidia amd compound records structs families lengths strides"),
+        (
+            "operators_on_cpu",
+            "cpu compound records structs variables families lengths strides frameworks",
+        ),
+        ("triton_sample", "nvidia amd families lengths strides triton disk_cache"),
     ],
 )
 def test_a_wheel_carries_only_the_parts_that_it_uses(site, name, expected):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from typing import Any
 
-from .arrays import LOW_ADDRESS, View, measure, torch_keys
+from .arrays import LOW_ADDRESS, View, torch_keys
 from .recipes import Input
 
 # What a test or the packing raises for a value that the complete path should look at.
@@ -141,6 +141,8 @@ class Guards:
         if not item.layout.strided:
             self.tests.append(is_dense)
             return
+        from .arrays.strides import measure
+
         self.scope[f"{name}_measure"] = measure(view, item.layout)
         self.extents[item] = f"((0, {name}.nbytes) if {is_dense} else {name}_measure({name}))"
         if view.strides_step < view.item_size:  # so they may be misaligned, which raises

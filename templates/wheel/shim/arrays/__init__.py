@@ -9,7 +9,6 @@ import sys
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from ctypes import c_char
-from operator import attrgetter, methodcaller
 from typing import Any
 
 from ..drivers import Device
@@ -200,23 +199,6 @@ def extent(
         if stride < 0:
             before -= stride * (length - 1)
     return before * step, reach * step + item_size
-
-
-def measure(view: View, pointer: Layout) -> Callable[[Any], tuple[int, int]]:
-    """Return a fast path's way to the extent of an array like this one. It tests the strides."""
-    name = view.strides_probe.removesuffix("()")
-    strides_of = attrgetter(name) if name == view.strides_probe else methodcaller(name)
-    step = view.strides_step
-    item_size = view.item_size
-    align = min(pointer.align, item_size)
-
-    def extent_of(array: Any) -> tuple[int, int]:
-        strides = strides_of(array)
-        if step % align and any(stride % align for stride in strides):
-            raise ValueError
-        return extent(array.shape, strides, step, item_size)
-
-    return extent_of
 
 
 def memory_from(address: int) -> memoryview:

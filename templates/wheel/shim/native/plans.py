@@ -12,7 +12,7 @@ from operator import methodcaller
 from typing import Any, NamedTuple
 
 from .. import recipes
-from ..arrays import LOW_ADDRESS, View, dlpack, measure, torch_keys
+from ..arrays import LOW_ADDRESS, View, dlpack, torch_keys
 from ..drivers import NativeCalls
 
 extension: Any = import_module(".._native", __package__)
@@ -75,6 +75,9 @@ class Array:
             self.size = _getter(view.value, "nbytes")
         if view.dense_probe:
             self.is_dense = _getter(view.value, view.dense_probe)
+        if view.dense_probe and item.layout.strided:
+            from ..arrays.strides import measure
+
             self.measure = Getter(callable=measure(view, item.layout))
 
 
