@@ -136,7 +136,7 @@ def _unsplit(
     for each in plans:
         split = _split(each.tasks)
         own = [result for result in done if id(result.job.files) in split]
-        found = variables.in_several_shares(images.of_results(own))
+        found = variables.in_several_shards(images.of_results(own))
         for label, variable in found.items():
             say(
                 f"gpu-build: {label} has the variable {variable}, so its variants must be in one "

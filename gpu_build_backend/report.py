@@ -65,13 +65,13 @@ def _triton_signature(name: str, family: Family, call: Call) -> str:
     return f"{text}: {', '.join(variables)}" if variables else text
 
 
-def promises(manifest: Manifest) -> list[Sequence[object]]:
+def alignment_hints(manifest: Manifest) -> list[Sequence[object]]:
     """A row for each condition under which a Triton kernel runs aligned code."""
     rows = [
-        (name, ", ".join(promise.multiples), ", ".join(promise.ones))
+        (name, ", ".join(hint.multiples), ", ".join(hint.ones))
         for name, family in manifest.families.items()
         for choice in (family.triton.choices if family.triton else ())
-        for promise in choice.promises
+        for hint in choice.hints
     ]
     return list(dict.fromkeys(rows))
 

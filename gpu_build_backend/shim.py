@@ -31,7 +31,7 @@ GENERICS = amd.GENERICS
 unpack = manifest.unpack
 unpack_record = manifest.unpack_record
 variant_name = manifest.variant_name
-FORM_VARIABLES = ("#config", "#aligned")  # the last two of a Triton kernel's family
+SPECIALIZATION_VARIABLES = ("#config", "#aligned")  # the last two of a Triton kernel's family
 # How an editable install notices a change.
 digest = changes.digest
 matches = changes.matches

@@ -18,9 +18,9 @@ class Compiled:
     image: Image  # its record in the manifest, which is filled in step by step
     output: Output
     sources: frozenset[str]  # several, where they are linked
-    files: Mapping[str, bytes]  # those sources, and the headers that they can reach
+    files: Mapping[str, bytes]  # those sources and their dependencies
     description: Description
-    instances: tuple[Instance, ...]  # those that were asked for
+    instances: tuple[Instance, ...]  # the instances that the job asked for
     instance_symbols: dict[str, str]  # by Python name
     constants: dict[str, dict[str, Number]]  # by Python name, then by their own
     hidden_variables: list[str]
@@ -34,7 +34,7 @@ class Compiled:
 
 
 def of_results(done: list[Done]) -> list[Compiled]:
-    """Those of shares come last."""
+    """Return the images of these results, with the images of shards last."""
     labelled = sorted(zip(labels(done), done, strict=True), key=lambda pair: pair[1].job.is_shard)
     # Where the signatures cannot depend on the target, one job describes them for the others.
     described: dict[tuple[str, str], Description] = {}
@@ -67,24 +67,27 @@ def of_results(done: list[Done]) -> list[Compiled]:
                 describes_every_variable=each.tool.describes_every_variable,
                 detail=each.tool.detail,
             )
-            compiled.image.share = each.job.is_shard
+            compiled.image.is_shard = each.job.is_shard
             found.append(compiled)
     return found
 
 
 def labels(done: list[Done]) -> Iterator[str]:
-    """A share is a source of its own to whatever picks images."""
+    """Yield the source label of each result.
+
+    Each shard gets a label of its own, so that the code that picks images treats it as a source.
+    """
     numbers: dict[str, dict[str, int]] = defaultdict(dict)
     for job in (each.job for each in done):
         if not job.is_shard:
             yield job.label
             continue
-        shares = numbers[job.label]
-        yield f"{job.label}#{shares.setdefault(job.instances[0].name, len(shares) + 1)}"
+        shards = numbers[job.label]
+        yield f"{job.label}#{shards.setdefault(job.instances[0].name, len(shards) + 1)}"
 
 
 def undescribed(name: str, output: Output) -> Compiled:
-    """An image of which nothing is known but what it says itself."""
+    """Return an image of which nothing is known but what its binary says."""
     return Compiled(
         image=_record(name, output),
         output=output,

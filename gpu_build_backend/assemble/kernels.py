@@ -38,7 +38,7 @@ def in_image(compiled: Compiled) -> Iterator[Found]:
     # Only where an image has instances for both do long and long long get different names.
     alike = Counter((path, naming.variant(arguments, [])) for path, arguments in namesakes)
     for symbol, entry in binary.kernels.items():
-        if compiled.image.share and symbol not in compiled.instance_symbols.values():
+        if compiled.image.is_shard and symbol not in compiled.instance_symbols.values():
             continue  # the source's own image has it
         name = names[symbol]
         params = described.get(name, [])
@@ -57,7 +57,7 @@ def in_image(compiled: Compiled) -> Iterator[Found]:
 def by_python_name(
     found: list[Found], families: Collection[str]
 ) -> tuple[dict[str, list[Found]], dict[str, list[str]]]:
-    """The kernels, and the names that stand for a choice among overloads."""
+    """Return the kernels by Python name, and the names that stand for a set of overloads."""
     by_name: dict[str, list[Found]] = defaultdict(list)
     unnamed = []
     instance_names = _instance_names(found)
@@ -79,7 +79,7 @@ def by_python_name(
 
 
 def _instance_names(found: list[Found]) -> dict[tuple[int, str], list[str]]:
-    """The names that instantiate gives, by the identity of an image and a symbol in it."""
+    """Return the names that `instantiate` gives, by the id() of an image and a symbol in it."""
     names: dict[tuple[int, str], list[str]] = defaultdict(list)
     for identity, compiled in {id(each.compiled): each.compiled for each in found}.items():
         for name, symbol in compiled.instance_symbols.items():
@@ -88,7 +88,7 @@ def _instance_names(found: list[Found]) -> dict[tuple[int, str], list[str]]:
 
 
 def check_unique(name: str, found: list[Found]) -> None:
-    """Two sources may share a name only to serve different targets."""
+    """Refuse two kernels of one name, unless they serve different targets."""
     seen: dict[str, Found] = {}
     for each in found:
         other = seen.setdefault(each.image.target, each)
@@ -124,7 +124,7 @@ def _misfit(name: symbols.Name, params: list[Param], entry: Entry, image: Image)
 
 
 def _guess(name: symbols.Name, entry: Entry, hints: list[Param] | None) -> list[Param]:
-    """The parameters of a kernel that came without debug information."""
+    """Return the best guess at the parameters of a kernel that has no debug information."""
     params = hints or [
         Param(f"arg{index}", f"{size} bytes", Layout("opaque", size))
         for index, size in enumerate(entry.sizes)

@@ -28,7 +28,7 @@ from gpu_build_backend.version import VERSION
 
 
 def of_module(name: str, options: Options, done: list[Done]) -> tuple[Manifest, list[Output]]:
-    """The manifest, still without its packs, and the output behind each of its images."""
+    """Return the manifest, still without its packs, and the output behind each of its images."""
     of_triton = [each for each in done if each.result.triton]
     compiled = images.of_results([each for each in done if not each.result.triton])
     found = [kernel for each in compiled for kernel in kernels.in_image(each)]
@@ -59,7 +59,7 @@ def of_module(name: str, options: Options, done: list[Done]) -> tuple[Manifest, 
 
 
 def _jit_options(options: Options, done: list[Done]) -> str:
-    # A route may have added to the module's own, and a manifest has one list for all its images.
+    # A job planner may have added ptxas flags, and a manifest has one list for all its images.
     of_jobs = [each.job.options.get("ptxas_flags", ()) for each in done]
     recorded = JitOptions(
         opt_level=options.opt_level,
@@ -72,7 +72,7 @@ def _jit_options(options: Options, done: list[Done]) -> str:
 
 
 def of_one_image(name: str, data: bytes, binary: Binary) -> Manifest:
-    """Describes a file that came from anywhere, so its kernels keep their symbols as names."""
+    """Return a manifest for an image file of any origin. Its kernels are named by their symbols."""
     compiled = images.undescribed(name, Output(data, "unknown", binary, vendor=None))
     compiled.image.kernels = binary.kernels
     return Manifest(
@@ -92,7 +92,7 @@ def of_one_image(name: str, data: bytes, binary: Binary) -> Manifest:
 
 
 def _kernel(name: str, found: list[kernels.Found]) -> Kernel:
-    """Also enters it in the record of each image that has it."""
+    """Return a kernel's record, and enter the kernel in the record of each image that has it."""
     kernels.check_unique(name, found)
     params = signatures.agreed_params(name, found)
     lacking_code = gaps.without_their_code(found)

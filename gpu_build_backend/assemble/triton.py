@@ -1,7 +1,8 @@
 """Enters Triton's kernels into the manifest.
 
-Each is a family. Its variants have two more variables than its table, for the configuration and the
-promise, and each of them is a source of its own, since Triton makes an image for one kernel.
+Each kernel is a family. Its variants have two more variables than its table, which number the
+configuration and the alignment hint. Each variant counts as a source of its own, because Triton
+makes one image for each specialization.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ from gpu_build_backend.engine.tool import Done
 from gpu_build_backend.model.errors import BuildError, warn
 from gpu_build_backend.model.manifest import (
     NONE,
+    AlignmentHint,
     Call,
     Choice,
     Family,
@@ -27,13 +29,12 @@ from gpu_build_backend.model.manifest import (
     Kernel,
     Manifest,
     Param,
-    Promise,
     Value,
     Variant,
 )
 from gpu_build_backend.model.options import Options
 from gpu_build_backend.model.tables import Table, Values
-from gpu_build_backend.model.triton import Forms
+from gpu_build_backend.model.triton import CompiledVariant
 
 _ALIGNMENT = 16
 _ONE_WARNING_FOR = 3  # targets
@@ -41,17 +42,20 @@ _ONE_WARNING_FOR = 3  # targets
 
 @dataclass(frozen=True)
 class _Result:
-    """Of one variant and one target."""
+    """The result of compiling one variant for one target."""
 
     source: str
-    forms: Forms
+    compiled: CompiledVariant
     outputs: list[Output]
 
 
 def add(
     manifest: Manifest, outputs: list[Output], options: Options, done: list[Done]
 ) -> list[Output]:
-    """Gives the output behind each image, the earlier `outputs` among them."""
+    """Add Triton's kernels and images to the manifest, and return the output behind each image.
+
+    `outputs` belong to the images that the manifest already has. They are returned too.
+    """
     results: dict[str, dict[str, list[_Result]]] = defaultdict(lambda: defaultdict(list))
     for each in done:
         assert each.result.triton
@@ -65,10 +69,10 @@ def add(
             # manifest.json keeps just enough images to tell which devices the module serves.
             targets = {image.target for image, _ in group}
             for image, _ in group:
-                image.share = targets <= covered
+                image.is_shard = targets <= covered
             covered |= targets
             pairs += group
-    pairs.sort(key=lambda pair: pair[0].share)
+    pairs.sort(key=lambda pair: pair[0].is_shard)
     manifest.images = [image for image, _ in pairs]
     return [output for _, output in pairs]
 
@@ -76,39 +80,44 @@ def add(
 def _add_family(
     manifest: Manifest, name: str, table: Table, by_variant: Mapping[str, list[_Result]]
 ) -> list[list[tuple[Image, Output]]]:
-    """Gives the images of each of its kernels."""
+    """Add one Triton kernel's family, and return the images of each of its specializations."""
     first = next(iter(by_variant.values()))[0]
     naming.check(name, first.source)
     if name in manifest.kernels or name in manifest.overloads:
         raise BuildError(
-            f"{first.forms.place}: another source also has a kernel {name}. Name the table "
+            f"{first.compiled.place}: another source also has a kernel {name}. Name the table "
             f'otherwise, and give it expression = "{table.expression or name}".'
         )
-    call = replace(first.forms.call, choices=[], configs=[])
+    call = replace(first.compiled.call, choices=[], configs=[])
     variables = list(table.variants[0]) if table.variants else []
-    family = Family([*variables, *shim.FORM_VARIABLES], [], deciding=[], dtypes={}, triton=call)
+    family = Family(
+        [*variables, *shim.SPECIALIZATION_VARIABLES], [], deciding=[], dtypes={}, triton=call
+    )
     manifest.families[name] = family
     found: dict[str, list[tuple[Image, Output]]] = defaultdict(list)
     for values in table.variants or [{}]:
         results = by_variant[shim.variant_name(name, values)]
-        _check_results(name, first.forms.call, results)
-        choice = Choice(list(values.values()), results[0].forms.types, _promises(results))
+        _check_results(name, first.compiled.call, results)
+        choice = Choice(list(values.values()), results[0].compiled.types, _merged_hints(results))
         call.choices.append(choice)
-        for param in results[0].forms.params:
+        for param in results[0].compiled.params:
             if param.layout.dtypes:
                 family.dtypes[param.type.lstrip("*k")] = param.layout.dtypes[0]
         for result in results:
-            for form, output in zip(result.forms.forms, result.outputs, strict=True):
-                if form.config not in call.configs:
-                    call.configs.append(form.config)
-                row: list[Value] = [*choice.values, call.configs.index(form.config), form.aligned]
+            specializations = result.compiled.specializations
+            for specialization, output in zip(specializations, result.outputs, strict=True):
+                config = specialization.config
+                aligned = specialization.aligned
+                if config not in call.configs:
+                    call.configs.append(config)
+                row: list[Value] = [*choice.values, call.configs.index(config), aligned]
                 own = dict(zip(family.variables, row, strict=True))
                 member = shim.variant_name(name, own)
                 if member not in manifest.kernels:
-                    promise = choice.promises[form.aligned - 1] if form.aligned else Promise()
-                    params = [_aligned(each, promise) for each in result.forms.params]
+                    hint = choice.hints[aligned - 1] if aligned else AlignmentHint()
+                    params = [_aligned(each, hint) for each in result.compiled.params]
                     kernel = Kernel([f"{result.source}#{member}"], len(params), params, own)
-                    _declare(name, table, kernel, form.config, call, choice)
+                    _declare(name, table, kernel, config, call, choice)
                     manifest.kernels[member] = kernel
                     family.variants.append(Variant(row, outline=0))
                 image = images.undescribed(manifest.kernels[member].sources[0], output).image
@@ -120,15 +129,16 @@ def _add_family(
 
 
 def _check_results(name: str, call: Call, results: list[_Result]) -> None:
-    place = results[0].forms.place
+    place = results[0].compiled.place
     if any(
-        each.forms.call != call or each.forms.types != results[0].forms.types for each in results
+        each.compiled.call != call or each.compiled.types != results[0].compiled.types
+        for each in results
     ):
         raise BuildError(
             f"{place}: {name} has other parameters, defaults or tuning keys for some targets. One "
             "call must fit them all: let only the configurations depend on the target."
         )
-    reasons = [each.forms.left_out[0] for each in results if not each.forms.forms]
+    reasons = [each.compiled.left_out[0] for each in results if not each.compiled.specializations]
     if len(reasons) == len(results):
         raise BuildError(f"{place}: {reasons[0]}. No target can run it: take that variant out.")
     if reasons:
@@ -136,20 +146,23 @@ def _check_results(name: str, call: Call, results: list[_Result]) -> None:
         warn(f"{place}: left out: {'; '.join(reasons[:_ONE_WARNING_FOR])}.{more}")
 
 
-def _promises(results: list[_Result]) -> list[Promise]:
-    """For each number, all that any target and any configuration was promised."""
-    forms = [form for result in results for form in result.forms.forms]
+def _merged_hints(results: list[_Result]) -> list[AlignmentHint]:
+    """Return, for each hint's number, the union of that hint over all targets and configurations."""
+    specializations = [each for result in results for each in result.compiled.specializations]
     found = []
-    for number in range(1, max(form.aligned for form in forms) + 1):
-        own = [form.promise for form in forms if form.aligned == number]
+    for number in range(1, max(each.aligned for each in specializations) + 1):
+        own = [each.hint for each in specializations if each.aligned == number]
         multiples = sorted({name for each in own for name in each.multiples})
-        found.append(Promise(multiples, sorted({name for each in own for name in each.ones})))
+        found.append(AlignmentHint(multiples, sorted({name for each in own for name in each.ones})))
     return found
 
 
-def _aligned(param: Param, promise: Promise) -> Param:
-    """So that every launch path holds an array to the promise, whoever chose the kernel."""
-    if param.layout.kind != "pointer" or param.name not in promise.multiples:
+def _aligned(param: Param, hint: AlignmentHint) -> Param:
+    """Return the parameter with the alignment that the hint gives it.
+
+    Every launch path then checks an array's address, no matter what chose the specialization.
+    """
+    if param.layout.kind != "pointer" or param.name not in hint.multiples:
         return param
     return replace(param, layout=replace(param.layout, align=_ALIGNMENT))
 
@@ -157,7 +170,10 @@ def _aligned(param: Param, promise: Promise) -> Param:
 def _declare(
     name: str, table: Table, kernel: Kernel, config: Values, call: Call, choice: Choice
 ) -> None:
-    """A length may name any constexpr, and says nothing of an argument that is None."""
+    """Apply the table's `lengths` and `strided` to one specialization.
+
+    A length may name any constexpr. Entries for an argument that is None are left out.
+    """
     absent = {
         each for each, spelling in zip(call.passed, choice.types, strict=True) if spelling == NONE
     }

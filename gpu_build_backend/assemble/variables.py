@@ -1,4 +1,4 @@
-"""Finds the user's device variables, and holds their images to one type."""
+"""Finds the user's device variables, and checks that each has one type in all images."""
 
 from __future__ import annotations
 
@@ -28,9 +28,9 @@ class _Found:
 
 
 def collect(images: list[Compiled]) -> dict[str, dict[str, Variable]]:
-    """By source, then by name. Also enters each one's symbol in its image's record."""
+    """Return the variables by source and then by name, and enter their symbols in the images."""
     found = [
-        each for compiled in images if not compiled.image.share for each in _in_image(compiled)
+        each for compiled in images if not compiled.image.is_shard for each in _in_image(compiled)
     ]
     names = naming.shortest((each.path for each in found), "::")
     variables: dict[str, dict[str, Variable]] = defaultdict(dict)
@@ -47,13 +47,13 @@ def collect(images: list[Compiled]) -> dict[str, dict[str, Variable]]:
     return variables
 
 
-def in_several_shares(images: list[Compiled]) -> dict[str, str]:
-    """By a source's label, a variable that may change, of which its shares would each have a copy."""
+def in_several_shards(images: list[Compiled]) -> dict[str, str]:
+    """Return, by a source's label, a mutable variable of which each shard would have a copy."""
     found = {}
     seen = set()
     for compiled in images:
         image = compiled.image
-        label = image.source.rpartition("#")[0] if image.share else image.source
+        label = image.source.rpartition("#")[0] if image.is_shard else image.source
         described = compiled.description.globals
         constant = {symbols.split(key) for key, each in described.items() if each.const}
         own = [*compiled.output.binary.globals, *compiled.hidden_variables]

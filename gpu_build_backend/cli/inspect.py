@@ -96,8 +96,8 @@ def _text(manifest: Manifest) -> str:
     for name, device in coverage.WELL_KNOWN.items():
         gpus.append((f"{name} ({targets.of_device(device)})", _runs(coverage.of(manifest, device))))
     tables = [report.table(kernels), report.resources(manifest), report.table(gpus)]
-    if promises := report.promises(manifest):
-        tables.insert(1, report.table([("aligned code of", "multiples of 16", "ones"), *promises]))
+    if hints := report.alignment_hints(manifest):
+        tables.insert(1, report.table([("aligned code of", "multiples of 16", "ones"), *hints]))
     return "\n\n".join([report.sizes(manifest), *tables])
 
 

@@ -69,7 +69,7 @@ def _image_faults(manifest: Manifest, image: Image, data: bytes) -> Iterator[str
     unmatched = binary.kernels.keys() ^ {entry.symbol for entry in image.kernels.values()}
     # A debug build keeps the kernels of CUB and Thrust, which no manifest lists.
     # And in a share it keeps the source's own.
-    spare = {each for each in binary.kernels if image.share or symbols.is_library_kernel(each)}
+    spare = {each for each in binary.kernels if image.is_shard or symbols.is_library_kernel(each)}
     if unmatched - spare:
         yield f"the image has the kernels {', '.join(binary.kernels)}"
     for name, entry in image.kernels.items():

@@ -9,7 +9,7 @@ import msgspec
 from gpu_build_backend.model.binary import Binary, Description
 from gpu_build_backend.model.manifest import Number
 from gpu_build_backend.model.target import Target
-from gpu_build_backend.model.triton import Forms
+from gpu_build_backend.model.triton import CompiledVariant
 
 
 class Instance(msgspec.Struct, frozen=True):
@@ -77,7 +77,7 @@ class Result(msgspec.Struct):
     # something on a GPU for which this build has no image.
     empty_kernels: list[str] | None = None
     kernels_of_other_gpus: list[str] = []
-    triton: Forms | None = None  # in place of a description
+    triton: CompiledVariant | None = None  # in place of a description
     notices: list[Notice] = []
     warnings: str = ""
     files: dict[str, bytes] = {}  # whatever is not an image, such as intermediates

@@ -18,7 +18,7 @@ Number = bool | int | float
 Value = Number | str  # of a family's variable. Text is a type or an enumerator
 NONE = "None"  # how a Value and a Triton type spell Python's
 Step = list[str | int]  # of a length: its kind, and then its operands
-# The form of a target for each kind. It is not a list, so that later chips can be read too.
+# How each kind of image spells its target. These are patterns, so that later chips can be read too.
 _TARGETS: dict[Kind, str] = {
     "cubin": r"sm_\d{2,4}[af]?",
     "hsaco": r"gfx[\w-]+(:\w+[+-])*",
@@ -83,11 +83,11 @@ class Kernel(Record):
 class Variant(msgspec.Struct, array_like=True):
     values: list[Value]
     outline: int  # equal for the variants whose parameters have the same layouts
-    shares: list[int] = []  # those that hold it
+    shards: list[int] = []  # the numbers of the shards that hold it
 
 
-class Promise(Record):
-    """What Triton was told of a kernel's arguments, by their names."""
+class AlignmentHint(Record):
+    """What Triton may assume of a kernel's arguments, which are listed by name."""
 
     multiples: list[str] = []  # of 16. For a pointer, that is its address
     ones: list[str] = []
@@ -98,11 +98,12 @@ class Choice(Record):
 
     values: list[Value]
     types: list[str]  # of the parameters that are no constexprs
-    promises: list[Promise]  # of its aligned kernels, in the order in which a launch tries them
+    # One for each aligned specialization, in the order in which a launch tries them.
+    hints: list[AlignmentHint] = msgspec.field(name="promises")
 
 
 class Call(Record):
-    """How a Triton kernel is called."""
+    """The parameters, defaults and tuning settings with which a Triton kernel is called."""
 
     params: list[str]
     constexprs: list[str]
@@ -117,7 +118,7 @@ class Call(Record):
 
     @property
     def passed(self) -> list[str]:
-        """The parameters that a choice has types for."""
+        """Return the parameters that are not constexprs. A choice has a type for each."""
         return [name for name in self.params if name not in self.constexprs]
 
 
@@ -129,7 +130,7 @@ class Family(Record):
     triton: Call | None = None
 
     def triton_variants(self) -> list[dict[str, Value]]:
-        """The values of each choice with each configuration."""
+        """Return the values of every combination of a choice and a configuration."""
         assert self.triton
         return [
             dict(zip(self.variables, choice.values, strict=False)) | config
@@ -139,7 +140,7 @@ class Family(Record):
 
 
 class Place(msgspec.Struct, array_like=True):
-    """In the module's data file."""
+    """A range of bytes in the module's data file."""
 
     offset: Annotated[int, msgspec.Meta(ge=0)]
     size: Size
@@ -194,7 +195,8 @@ class Image(Record):
     globals: dict[str, str] = {}  # name to symbol
     driver: int = 0  # the oldest CUDA driver that loads it, as 12090 for 12.9
     rpc: bool = False
-    share: bool = False  # it holds only some variants of a large family
+    # A shard holds only some variants of a large family.
+    is_shard: bool = msgspec.field(default=False, name="share")
 
 
 class Manifest(Record):
@@ -210,13 +212,14 @@ class Manifest(Record):
     jit: dict[str, str] | None = None  # the options for compiling at run time
     vendors: list[str] = []  # whose drivers the shim looks for
     families: dict[str, Family] = {}
-    shares: list[Place] = []  # only in a file: see shares.py
+    # Only a manifest in a file has any: see shards.py.
+    shards: list[Place] = msgspec.field(default_factory=list, name="shares")
 
     def plain_kernels(self) -> dict[str, Kernel]:
         return {name: kernel for name, kernel in self.kernels.items() if not kernel.values}
 
     def members(self, family: str) -> dict[str, Kernel]:
-        """The kernels of its variants, in their order."""
+        """Return the kernels of a family's variants by name, in the order of the variants."""
         variables = self.families[family].variables
         rows = [zip(variables, each.values, strict=True) for each in self.families[family].variants]
         names = [shim.variant_name(family, dict(row)) for row in rows]
@@ -273,7 +276,7 @@ def damaged(name: str, cause: object) -> BuildError:
 
 
 def check(manifest: Manifest, name: str) -> None:
-    """Refuses what the records' types alone would let through."""
+    """Refuse the damage in a manifest that the types of its records alone would let through."""
     for image in manifest.images:
         if image.pack >= len(manifest.packs):
             raise BuildError(f"{name} is damaged (an image has no pack). Build it again.")

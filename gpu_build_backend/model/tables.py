@@ -19,9 +19,9 @@ class Table(msgspec.Struct, frozen=True):
     strided: tuple[str, ...] = ()
     # For Triton. Only its kernels have a signature.
     signature: dict[str, str] | None = None
-    specialize: tuple[dict[str, int], ...] = ()  # 1, 16, or 0 for no promise
+    specialize: tuple[dict[str, int], ...] = ()  # 1, 16, or 0 for no alignment hint
     ignore_hooks: bool = False
 
     def kernels(self, name: str) -> dict[str, Values]:
-        """By their names in the manifest."""
+        """Return the values of each kernel that the table makes, by its name in the manifest."""
         return {shim.variant_name(name, values): values for values in self.variants} or {name: {}}

@@ -1,4 +1,4 @@
-"""Gathers a module's options, its sources and the files that those reach. Needs no compiler."""
+"""Gathers a module's options, its sources and their dependencies. This needs no compiler."""
 
 from __future__ import annotations
 
@@ -69,7 +69,10 @@ def gather(project: Project, module: Module, packages: bool = True) -> Inputs:
 
 
 def _exclusions(project: Project) -> Callable[[str], bool]:
-    """Return the test of a file against the project's rules, which matter only if files leave."""
+    """Return a function that says whether the project's rules exclude a file.
+
+    The rules matter only if files leave this machine, for a cluster or in an sdist.
+    """
     if project.run.cluster or project.run.for_sdist:
         return Exclusions(project.root).excludes
     return lambda name: False
@@ -114,7 +117,7 @@ def _options(project: Project, module: Module, folders: tuple[str, ...]) -> Opti
 
 
 def _listed(files: ProjectFiles, module: Module) -> dict[str, Source]:
-    """Each source's name, with its own keys."""
+    """Return the module's sources by name, each with the keys that apply to it alone."""
     found: dict[str, Source] = {}
     for entry in module.sources:
         for name in _matches(files, module.name, entry.path):

@@ -1,4 +1,4 @@
-"""Groups a module's sources and targets into jobs, each along its language's route."""
+"""Groups a module's sources and targets into jobs, with the job planners of their languages."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class Plan:
 
 @dataclass
 class Group:
-    """Sources of one language that are compiled together, and the targets that have just these."""
+    """Sources of one language that are compiled together, and the targets for exactly that set."""
 
     label: str
     sources: list[SourceFile]
@@ -47,9 +47,10 @@ def plan(
     unsplit: Collection[str] = (),
     configure: Callable[[Callable[[Options], Options], Options], Options] = operator.call,
 ) -> Plan:
-    """`unsplit` has the labels of sources whose families must not be split into shares.
+    """Return the tasks that build a module, with the inputs that they were made from.
 
-    `configure` runs a step where the compilers are.
+    `unsplit` has the labels of the sources whose families must not be split into shards.
+    `configure` runs a vendor's configuration step on the machine that has the compilers.
     """
     inputs = gather(project, module)
     wanted = targets.parse(module.targets)
@@ -117,7 +118,7 @@ def tasks_of(
     tree: Tree | None = None,
     split: bool = False,
 ) -> Iterator[Task]:
-    """`tree` is for sources that were read from a folder."""
+    """Yield the tasks that compile a group. Pass `tree` if its sources were read from a folder."""
     names = tuple(source.name for source in group.sources)
     requests = requests.of(names)
     dependencies = Dependencies()

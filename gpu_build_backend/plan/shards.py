@@ -1,4 +1,4 @@
-"""Splits large families of kernels into shares, each of which has its own jobs and images."""
+"""Splits large families of kernels into shards, each of which has its own jobs and images."""
 
 from __future__ import annotations
 
@@ -9,12 +9,12 @@ from collections.abc import Iterator, Mapping
 from gpu_build_backend.frontends.record import Requests
 from gpu_build_backend.model.tables import Table
 
-# A job reads its headers again, so a share is no smaller than cores and rebuilds need it to be.
+# Each job parses the headers again, so shards are only as small as parallel builds and rebuilds need.
 MAX_VARIANTS = 16
 
 
 def split(requests: Requests, tables: Mapping[str, Table]) -> tuple[Requests, list[Requests]]:
-    """What stays with the source's own kernels, and the shares."""
+    """Return the requests that stay with the source's own kernels, and the requests of each shard."""
     families: dict[str, set[str]] = defaultdict(set)
     for instance in requests.instances:
         if instance.table and tables[instance.table].variants:
@@ -22,21 +22,21 @@ def split(requests: Requests, tables: Mapping[str, Table]) -> tuple[Requests, li
     if sum(map(len, families.values())) <= MAX_VARIANTS:
         return requests, []
     rest = Requests()
-    shares = []
+    shards = []
     homes: dict[str, Requests] = {}
     for names in families.values():
         for run in _runs(sorted(names)):
-            shares.append(Requests())
-            homes |= dict.fromkeys(run, shares[-1])
+            shards.append(Requests())
+            homes |= dict.fromkeys(run, shards[-1])
     for instance in sorted(requests.instances, key=lambda each: each.name):
         homes.get(instance.name, rest).instances.append(instance)
     for constant in sorted(requests.constants, key=lambda each: each.kernel):
         homes.get(constant.kernel, rest).constants.append(constant)
-    return rest, shares
+    return rest, shards
 
 
 def _runs(names: list[str]) -> Iterator[list[str]]:
-    """Cuts before the name with the lowest hash, until each run is short.
+    """Yield the names in short runs, found by cutting each long run before its lowest hash.
 
     A cut depends only on the names around it, so a new name changes one run, or splits it. And
     neighbours stay together, such as the variants of one element type.

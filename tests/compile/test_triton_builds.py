@@ -74,9 +74,9 @@ def test_images_load_on_cuda_12_and_coverage_is_true(compiled):
 def test_only_aligned_code_stores_vectors(wheel):
     (module,) = subjects.load(str(wheel("triton_sample"))).modules
     (choice,) = module.manifest.families["matmul"].triton.choices
-    (promise,) = choice.promises
-    assert promise.ones == ["a_column_stride", "b_column_stride"]
-    assert promise.multiples == "a a_row_stride b b_row_stride k n out".split()  # and not m
+    (hint,) = choice.hints
+    assert hint.ones == ["a_column_stride", "b_column_stride"]
+    assert hint.multiples == "a a_row_stride b b_row_stride k n out".split()  # and not m
     for image in [each for each in module.manifest.images if each.kind == "ptx"]:
         assert (b"st.global.v4" in module.data(image)) == image.source.endswith("#aligned=1]")
 
@@ -96,7 +96,7 @@ def test_only_aligned_code_stores_vectors(wheel):
 def test_promises_can_be_amended(compiled, decorator, extra, expected):
     module = compiled(**settings(FILL.replace("jit", decorator), TABLE + extra))
     (choice,) = module.manifest.families["fill"].triton.choices
-    assert [(each.multiples, each.ones) for each in choice.promises] == expected
+    assert [(each.multiples, each.ones) for each in choice.hints] == expected
 
 
 def keys_of(folder):

@@ -156,11 +156,11 @@ def test_shares_hold_their_own_variants_and_constants(tmp_path, capsys, module):
     (built,) = subjects.load(str(wheel)).modules
     assert len({image.source for image in built.manifest.images}) > 2
     for image in built.manifest.images:
-        assert image.share == (list(image.kernels) != ["own"])
-        if image.share and "debug" not in module:
+        assert image.is_shard == (list(image.kernels) != ["own"])
+        if image.is_shard and "debug" not in module:
             binary = vendors.image_kind(image.kind).read(built.data(image), "")
             assert len(binary.kernels) == len(image.kernels)
-        for name, entry in image.kernels.items() if image.share else ():
+        for name, entry in image.kernels.items() if image.is_shard else ():
             assert entry.constants == {"twice": 2 * built.manifest.kernels[name].values["N"]}
 
 

@@ -1,1 +1,1 @@
-"""Triton: the @triton.jit kernels of a Python file."""
+"""The front end for Triton, which compiles the @triton.jit kernels of a Python file."""

@@ -1,4 +1,7 @@
-"""Compiles one variant of a kernel for one target: each configuration, general and aligned."""
+"""Compiles one variant of a Triton kernel for one target.
+
+Each configuration gets a general specialization, and an aligned one for each alignment hint.
+"""
 
 from __future__ import annotations
 
@@ -19,12 +22,12 @@ from gpu_build_backend.backends.nvidia import targets as nvidia
 from gpu_build_backend.engine.job import Output, Result
 from gpu_build_backend.engine.packages import MissingCompiler
 from gpu_build_backend.engine.workspace import Workspace
-from gpu_build_backend.frontends.triton import kernels, licences, loader, promises, types
+from gpu_build_backend.frontends.triton import alignment_hints, kernels, licences, loader, types
 from gpu_build_backend.frontends.triton.kernels import Kernel
 from gpu_build_backend.model.errors import BuildError
-from gpu_build_backend.model.manifest import Number, Promise
+from gpu_build_backend.model.manifest import AlignmentHint, Number
 from gpu_build_backend.model.target import Target
-from gpu_build_backend.model.triton import Form, Forms
+from gpu_build_backend.model.triton import CompiledVariant, Specialization
 
 TRITON = amd_toolkit.DEVICE_LIBRARIES  # the same package
 _HIDDEN_PARAMS = ("global scratch", "profile scratch")  # the last two of every kernel
@@ -35,12 +38,12 @@ _FIRST_SM_WITH_CLUSTERS = 90
 
 
 class _LeftOut(Exception):
-    """This target cannot have that form."""
+    """Raised when a specialization cannot be built for this target, with the reason."""
 
 
 class _Code(NamedTuple):
     data: str | bytes  # PTX, or AMD's finished image
-    constants: dict[str, Number]  # how it is launched
+    constants: dict[str, Number]  # the launch settings, such as its threads
     fuses: bool  # may products and sums be fused?
 
 
@@ -53,11 +56,12 @@ def build(space: Workspace) -> Result:
     settings = space.options
     (target,) = space.job.targets
     cuda = toolkit.identity(settings).split()[1] if target.vendor == nvidia.VENDOR else ""
-    # No variable may change the result behind the cache's back. Triton reads some as it is imported.
+    # The environment is not in the cache key, so it is cleared. That must happen before Triton is
+    # imported, which reads some variables.
     environment = {"TMPDIR": os.path.abspath(".out")}
     if not settings.lineinfo and not settings.debug:
         environment["TRITON_DISABLE_LINE_INFO"] = "1"
-    tempfile.gettempdir()  # which remembers its first answer, and so must not give that folder
+    tempfile.gettempdir()  # it caches its first result, which must not be the job's folder
     with mock.patch.dict(os.environ, environment, clear=True), _plain_pointers():
         gpu_target = _gpu_target(target)
         function = table.expression or name
@@ -65,24 +69,26 @@ def build(space: Workspace) -> Result:
             kernel = Kernel(name, table, source, decorated)
             params = [types.param(each, kernel.types[each]) for each in kernel.passed]
             params += [types.param(each, "*i8") for each in _HIDDEN_PARAMS]
-            forms = Forms(kernel.place, kernel.call(), list(kernel.types.values()), params)
+            variant = CompiledVariant(
+                kernel.place, kernel.call(), list(kernel.types.values()), params
+            )
             compiled = [
                 code
                 for config in kernel.configs
-                for code in _Compiler(space, kernel, config, gpu_target, cuda).add_to(forms)
+                for code in _Compiler(space, kernel, config, gpu_target, cuda).add_to(variant)
             ]
     for code in compiled:
-        _finish(space, code, forms)
+        _finish(space, code, variant)
     licences.note(space, TRITON)
-    space.result.triton = forms
+    space.result.triton = variant
     return space.result
 
 
 def _plain_pointers() -> contextlib.AbstractContextManager[object]:
-    """A `*k` pointer still refuses stores, and is compiled like any other.
+    """Return a context in which a `*k` pointer is compiled like any other, but still refuses stores.
 
-    Triton would put it in the constant address space. That is untrue if another argument is the same
-    array, and its pipelined loads for gfx950 cannot read from there.
+    Triton would put it in the constant address space. That is wrong if another argument is the same
+    array, and Triton's pipelined loads for gfx950 cannot read from there.
     """
     from unittest import mock
 
@@ -95,7 +101,10 @@ def _plain_pointers() -> contextlib.AbstractContextManager[object]:
 
 
 def _printed_error(failing: Callable[[], object]) -> str:
-    """Triton's passes print their errors, and raise only that one has failed. So it runs again."""
+    """Run a failed compilation again, and return the first error that it prints.
+
+    Triton's passes print their errors, and raise an exception that says only that a pass failed.
+    """
     original = os.dup(_STDERR)
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         os.dup2(log.fileno(), _STDERR)
@@ -110,7 +119,7 @@ def _printed_error(failing: Callable[[], object]) -> str:
     return printed[1] if printed else ""
 
 
-def _finish(space: Workspace, code: _Code, forms: Forms) -> None:
+def _finish(space: Workspace, code: _Code, variant: CompiledVariant) -> None:
     outputs = space.result.outputs
     if isinstance(code.data, bytes):
         binary = hsaco.read(code.data, space.what)
@@ -119,21 +128,21 @@ def _finish(space: Workspace, code: _Code, forms: Forms) -> None:
         flags = space.options.ptxas_flags
         if not code.fuses:
             space.options.ptxas_flags += ("--fmad=false",)
-        if space.options.cuda == "13":  # Triton's way around a fault of that ptxas
+        if space.options.cuda == "13":  # Triton's workaround for a bug in that ptxas
             space.options.ptxas_flags += ("--regAllocOptLevel=2",)
         ptxas.finish(space, code.data, space.job.targets, TRITON.identity())
         space.options.ptxas_flags = flags
     (entry,) = outputs[-1].binary.kernels.values()
-    if entry.sizes != [param.layout.size for param in forms.params]:
+    if entry.sizes != [param.layout.size for param in variant.params]:
         raise BuildError(
-            f"{forms.place}: the kernel's image has parameters of {entry.sizes} bytes, which do not "
+            f"{variant.place}: the kernel's image has parameters of {entry.sizes} bytes, which do not "
             "fit its signature. Pass only pointers and numbers."
         )
     entry.constants = code.constants
 
 
 def _check_release() -> None:
-    """The steps below are those of one release, and no public interface."""
+    """Refuse any Triton but the pinned minor release, because this file calls its internals."""
     TRITON.locate()
     found = TRITON.identity().split()[1]
     if found.split(".")[:2] != TRITON.version.split(".")[:2]:
@@ -152,12 +161,12 @@ def _gpu_target(target: Target) -> Any:
 
 
 class _Compiler:
-    """For one configuration. It does what triton.compile does, without its cache and its ptxas."""
+    """Compiles one configuration as triton.compile does, without Triton's cache and its ptxas."""
 
     def __init__(
         self, space: Workspace, kernel: Kernel, config: dict[str, Any], gpu_target: Any, cuda: str
     ) -> None:
-        """`cuda` is the version of the ptxas that will take its PTX."""
+        """Prepare to compile `config`. `cuda` is the version of the ptxas that will take the PTX."""
         self._cuda = cuda
         self._space = space
         self._kernel = kernel
@@ -166,24 +175,24 @@ class _Compiler:
         self._gpu_target = gpu_target
         (self._target,) = space.job.targets
         self._is_amd = self._target.vendor == amd.VENDOR
-        self._ir = ""  # of the last form
+        self._ir = ""  # the Triton IR of the last specialization
 
-    def add_to(self, forms: Forms) -> Iterator[_Code]:
-        """Gives the code of each form that it adds."""
-        yield from self._add(forms, 0, Promise())
+    def add_to(self, variant: CompiledVariant) -> Iterator[_Code]:
+        """Add this configuration's specializations to `variant`, and yield the code of each."""
+        yield from self._add(variant, 0, AlignmentHint())
         self._kernel.check_trials(self._ir)
-        suggested = promises.suggest(self._ir, self._kernel.passed)
-        for number, promise in enumerate(self._kernel.promises(suggested), start=1):
-            yield from self._add(forms, number, promise)
+        suggested = alignment_hints.suggest(self._ir, self._kernel.passed)
+        for number, hint in enumerate(self._kernel.hints(suggested), start=1):
+            yield from self._add(variant, number, hint)
 
-    def _add(self, forms: Forms, number: int, promise: Promise) -> Iterator[_Code]:
+    def _add(self, variant: CompiledVariant, number: int, hint: AlignmentHint) -> Iterator[_Code]:
         try:
-            data, metadata = self._compile(promise)
+            data, metadata = self._compile(hint)
             constants = self._launch_constants(metadata)
         except _LeftOut as reason:
-            forms.left_out.append(f"{self._what()} {reason}")
+            variant.left_out.append(f"{self._what()} {reason}")
             return
-        forms.forms.append(Form(self._values, number, promise))
+        variant.specializations.append(Specialization(self._values, number, hint))
         yield _Code(data, constants, metadata["enable_fp_fusion"])
 
     def _what(self) -> str:
@@ -203,16 +212,18 @@ class _Compiler:
             options["ptx_version"] = ptx_get_version(".".join(self._cuda.split(".")[:2]))
         return options
 
-    def _compile(self, promise: Promise) -> tuple[Any, dict[str, Any]]:
-        """Gives PTX or a code object, and Triton's metadata."""
-        run = partial(self._run_stages, self._options(), promise)
+    def _compile(self, hint: AlignmentHint) -> tuple[Any, dict[str, Any]]:
+        """Return the PTX or the code object of one specialization, and Triton's metadata."""
+        run = partial(self._run_stages, self._options(), hint)
         try:
             return run()
         except Exception as error:
             printed = _printed_error(run) if type(error) is RuntimeError else ""
             raise self._explained(RuntimeError(printed) if printed else error) from None
 
-    def _run_stages(self, wanted: dict[str, Any], promise: Promise) -> tuple[Any, dict[str, Any]]:
+    def _run_stages(
+        self, wanted: dict[str, Any], hint: AlignmentHint
+    ) -> tuple[Any, dict[str, Any]]:
         from triton._C.libtriton import ir
         from triton.compiler import make_backend
 
@@ -221,11 +232,11 @@ class _Compiler:
         context = ir.context()
         ir.load_dialects(context)
         backend.load_dialects(context)
-        source = self._source(promise)
+        source = self._source(hint)
         functions = backend.get_codegen_implementation(options)
         modules = backend.get_module_map()
         code = source.make_ir(self._gpu_target, options, functions, modules, context)
-        self._put_in_ones(code, ir.builder(context), promise)
+        self._put_in_ones(code, ir.builder(context), hint)
         stages: dict[str, Any] = {}
         backend.add_stages(stages, options, source.language)
         stages.pop("cubin", None)
@@ -236,7 +247,7 @@ class _Compiler:
                 self._ir = code.str_nodebug()
         return code, metadata
 
-    def _source(self, promise: Promise) -> Any:
+    def _source(self, hint: AlignmentHint) -> Any:
         from triton.compiler import ASTSource
 
         kernel = self._kernel
@@ -245,13 +256,16 @@ class _Compiler:
         signature = {
             name: "constexpr" if name in constants else kernel.types[name] for name in names
         }
-        divisible = [["tt.divisibility", promises.ALIGNMENT]]
-        attributes = {(names.index(name),): divisible for name in promise.multiples}
+        divisible = [["tt.divisibility", alignment_hints.ALIGNMENT]]
+        attributes = {(names.index(name),): divisible for name in hint.multiples}
         return ASTSource(kernel.function, signature, constants, attributes)
 
-    def _put_in_ones(self, module: Any, builder: Any, promise: Promise) -> None:
-        """As a constexpr, the 1 would lose its type, and an i64 stride's products would wrap."""
-        if not promise.ones:
+    def _put_in_ones(self, module: Any, builder: Any, hint: AlignmentHint) -> None:
+        """Replace each parameter that the hint fixes at 1 with a constant of the same type.
+
+        As a constexpr the 1 would lose its type, and the products of an i64 stride would wrap.
+        """
+        if not hint.ones:
             return
         function = module.get_function(module.get_entry_func_name())
         first = function.args(0).id()
@@ -262,7 +276,7 @@ class _Compiler:
                 builder.set_insertion_point_to_start(block)
 
         module.walk(find_entry)
-        for name in promise.ones:
+        for name in hint.ones:
             one = getattr(builder, f"get_int{self._kernel.types[name][1:]}")(1)
             function.args(self._kernel.passed.index(name)).replace_all_uses_with(one)
 
@@ -318,14 +332,18 @@ class _Compiler:
 
 
 def _causes(error: BaseException | None) -> Iterator[Any]:
-    """From the kernel's own line to the innermost helper's."""
+    """Yield an error and its causes, from the kernel's own line to the innermost helper's."""
     while error:
         yield error
         error = error.__cause__
 
 
 def _place_of(error: Any, files: Mapping[str, bytes]) -> tuple[str, str] | None:
-    """Triton counts lines within a function, and keeps only that function's text."""
+    """Return the file and line number of a compilation error, with the text of that line.
+
+    Triton counts lines from the start of a function and keeps only that function's text, so the
+    files are searched for it.
+    """
     number = getattr(getattr(error, "node", None), "lineno", 0)
     if not number or not getattr(error, "src", None):
         return None

@@ -28,7 +28,7 @@ _REFLECTIVE = (*_OWN_NAMESPACE, *_RUN_TEXT, "modules", "import_module", "__impor
 
 
 class Code(NamedTuple):
-    """A top-level statement as an import runs it, or with the bodies of its functions too."""
+    """A top-level statement. It includes the bodies of its functions only if `is_called` is set."""
 
     module: Module
     unit: ast.AST
@@ -50,7 +50,7 @@ class Effects:
         self._project = project
         self._kinds = Kinds(project)
         self._uses = uses.Uses(project, self._kinds, self._watch)
-        self.scanned: dict[str, Module] = {}  # all that the import of a source may run
+        self.scanned: dict[str, Module] = {}  # the modules that importing a source may run
         self._seen: set[Code] = set()
         self._mentions: dict[Variable, list[_Mention]] = defaultdict(list)
         self._rebinders: dict[Variable, set[Code]] = defaultdict(set)
@@ -71,7 +71,7 @@ class Effects:
                 waiting += self._read(code)
 
     def changers(self, needed: set[Variable], kept: set[Variable]) -> set[Change]:
-        """Return what may rebind a needed variable, or change the value of one in either set."""
+        """Return the statements that may rebind a needed variable or mutate a needed or kept one."""
         kinds = {each: self._kinds.of(each) for each in needed | kept}
         namespaces = {Variable(each.stem, EVERY_NAME) for each in needed}
         kinds |= dict.fromkeys(namespaces, Kind.DATA)
@@ -89,7 +89,7 @@ class Effects:
         return {Change(code, each) for each in found for code in self.running(found[each])}
 
     def _is_only_a_tuners(self, mention: _Mention) -> bool:
-        """Return whether it is a call that only a subclass of Triton's Autotuner can reach.
+        """Return whether the mention is a call that only a subclass of Triton's Autotuner can run.
 
         Such a tuner fills its caches at a launch, to choose among the configurations.
         """
@@ -127,7 +127,7 @@ class Effects:
         return is_flat and self._kinds.stays_flat(write.code.module, write.node)
 
     def library_changers(self, read: set[statements.Dotted]) -> set[Change]:
-        """Return what may change these parts of the libraries' state."""
+        """Return the statements that may change these parts of the libraries' state."""
         return {
             Change(code, Variable(LIBRARY, written[0]))
             for written, writers in self._library_writers.items()
@@ -192,7 +192,7 @@ class Effects:
         return not has_own_base and not self._kinds.has_own_decorator(module, owner)
 
     def _only_names_a_definition(self, code: Code) -> bool:
-        """Return whether it is such as `apply = Function.apply`, which calls nothing."""
+        """Return whether the statement only makes an alias, as `apply = Function.apply` does."""
         match code.unit:
             case ast.Assign([ast.Name()], value) if path := statements.dotted(value):
                 variables = [
@@ -237,7 +237,10 @@ class Effects:
                 yield variable
 
     def _note_assignment(self, code: Code, path: statements.Dotted) -> None:
-        """A name's own top-level assignments are left to the excerpt, which keeps them all."""
+        """Note an assignment to a name that is declared global, or to an attribute of a module.
+
+        A name's own top-level assignments are left to the excerpt, which keeps them all.
+        """
         stem = code.module.stem
         if len(path) == 1 and path[0] in code.module.rebound:
             self._rebinders[Variable(stem, path[0])].add(code)
@@ -246,7 +249,7 @@ class Effects:
                 self._rebinders[Variable(owner.stem, path[-1])].add(code)
 
     def _note_reflection(self, code: Code, node: ast.expr) -> None:
-        """Note the ways to a module's variables that do not spell their names."""
+        """Note the use of globals(), exec() or the like, which need not spell a variable's name."""
         module = code.module
         if namespace := own_namespace(self._project, module, node):
             variable = Variable(module.stem, EVERY_NAME)
@@ -279,7 +282,7 @@ def own_namespace(project: Project, module: Module, node: ast.expr) -> ast.expr 
 
 
 def reads_by_text(project: Project, module: Module, node: ast.expr) -> bool:
-    """Return whether a dotted name gives a way to read its module's variables without their names."""
+    """Return whether a dotted name is globals, eval or the like, which can read any global."""
     if statements.dotted(node)[-1] not in _REFLECTIVE:
         return False
     has_namespace = own_namespace(project, module, node) is not None

@@ -1,7 +1,8 @@
 """Finds the statements that a kernel needs, in its own file and in the project's other files.
 
-They are those that bind what it reads, and those that may change it. Only they are ever run. So a
-file's host code needs none of its libraries, and planning knows every file without running any.
+A kernel needs the statements that bind what it reads, and those that may change those values. Only
+these are ever run. So a file's host code needs none of its libraries, and planning knows every file
+without running any.
 """
 
 from __future__ import annotations
@@ -22,9 +23,9 @@ LOAD = "__gpu_build_load__"  # the loader's function that runs the module with a
 class Excerpt:
     def __init__(self, exists: Callable[[str], bool], read: Callable[[str], bytes]) -> None:
         self.project = Project(exists, read)
-        self.modules: dict[str, Module] = {}  # those that are run, by stem
-        self.for_effect: set[str] = set()  # those of them that run though they give no name
-        self._packages: set[str] = set()  # around the sources
+        self.modules: dict[str, Module] = {}  # the modules that are run, by stem
+        self.for_effect: set[str] = set()  # the modules that are run only for side effects
+        self._packages: set[str] = set()  # the packages that contain the sources
         self._effects = Effects(self.project)
         self._asked: set[tuple[str, Dotted]] = set()
         self._needed: set[Variable] = set()
@@ -98,7 +99,10 @@ class Excerpt:
             self._keep_imports_of(meddling, imported)
 
     def _keep_imports_of(self, stems: set[str], imported: set[str]) -> None:
-        """Keep each way from the `imported` modules to these, and the plain imports of all that run."""
+        """Keep each chain of imports that leads from the `imported` modules to those in `stems`.
+
+        Also keep the plain import statements of every module that runs, since their order matters.
+        """
         found = {code for stem in self.modules for code in self._effects.importers[stem]}
         found = {code for code in found if isinstance(code.unit, Import)}
         waiting = sorted(stems - imported)
@@ -120,7 +124,7 @@ class Excerpt:
             self._keep(code.module, code.unit)
 
     def _need(self, stem: str, path: Dotted) -> None:
-        """Keep what binds the start of a dotted name in a module."""
+        """Keep the statements that bind the first part of a dotted name in a module."""
         if (stem, path) in self._asked:
             return
         self._asked.add((stem, path))
@@ -172,7 +176,7 @@ class Excerpt:
                 self._library_state.add(libraries.state(module, node, (variable.name, *attributes)))
 
     def _follow(self, module: Module, node: Import, path: Dotted) -> None:
-        """Ask the imported module for `path`, if this import may give its first name."""
+        """Keep what binds `path` in the imported module, if this import may bind its first part."""
         for alias in node.names:
             is_source = statements.alias_name(alias) in (path[0], "*")
             stem = self.project.source_of(module, node, alias) if is_source else None

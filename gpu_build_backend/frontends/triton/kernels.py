@@ -1,4 +1,4 @@
-"""Holds a kernel, with its decorators, to its table."""
+"""Checks a Triton kernel and its decorators against its table in pyproject.toml."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ from typing import Any
 
 from gpu_build_backend.frontends.triton import types
 from gpu_build_backend.model.errors import BuildError
-from gpu_build_backend.model.manifest import NONE, Call, Promise, Value
+from gpu_build_backend.model.manifest import NONE, AlignmentHint, Call, Value
 from gpu_build_backend.model.tables import Table, Values
 
-# The keywords of a launch that are for the compiler. Each vendor passes over the other's.
+# The keywords of a launch that are for the compiler. Each vendor ignores the other's.
 OPTIONS = (
     "num_warps num_stages num_ctas maxnreg enable_fp_fusion launch_pdl launch_cooperative_grid "
     "waves_per_eu matrix_instr_nonkdim kpack"
@@ -20,7 +20,7 @@ _CONSTEXPR = "constexpr"
 
 
 class Kernel:
-    """One variant of a table."""
+    """A Triton kernel, with the values of one variant of its table."""
 
     def __init__(self, name: str, table: Table, source: str, decorated: Any) -> None:
         from triton.runtime import Autotuner, Heuristics, JITFunction
@@ -62,7 +62,7 @@ class Kernel:
 
     @property
     def passed(self) -> list[str]:
-        """The parameters that the compiled code has."""
+        """Return the names of the parameters that the compiled code has."""
         return [name for name, spelling in self.types.items() if spelling != NONE]
 
     def call(self) -> Call:
@@ -79,7 +79,7 @@ class Kernel:
         )
 
     def constants(self, config: dict[str, Any]) -> dict[str, Any]:
-        """What Triton is given for the constexprs, and for arguments that are None."""
+        """Return the values that Triton gets for the constexprs and for arguments that are None."""
         given = {name: each.default for name, each in self._params.items() if each.has_default}
         given |= {name: self._constant(name) for name in self.values if name in self.constexprs}
         absent = dict.fromkeys(self.types.keys() - self.passed)
@@ -90,7 +90,11 @@ class Kernel:
         return {name: given[name] for name in OPTIONS if given.get(name, NONE) != NONE}
 
     def check_trials(self, ir: str) -> None:
-        """Trials write to copies of the arguments, and an address in memory leads past those."""
+        """Refuse a kernel whose writes the tuning trials could not reset or restore.
+
+        Trials write to copies of the arguments, but a pointer that the kernel makes from a number
+        still points to the original.
+        """
         protects = any(each.reset_to_zero or each.restore_value for each in self._tuners)
         if protects and "tt.int_to_ptr" in ir and not self._table.ignore_hooks:
             raise self.error(
@@ -99,37 +103,39 @@ class Kernel:
                 f"kernels.{self.name}.ignore-hooks = true."
             )
 
-    def promises(self, suggested: list[Promise]) -> list[Promise]:
-        """The suggested ones, as the decorator and the table amend them."""
-        hints = {
+    def hints(self, suggested: list[AlignmentHint]) -> list[AlignmentHint]:
+        """Return the suggested alignment hints, as the decorator and the table amend them."""
+        in_signature = {
             name: int(text.partition(":")[2]) for name, text in self._written.items() if ":" in text
         }
         if self._table.specialize:
-            first = suggested[0] if suggested else Promise()
-            return [self._amended(first, hints | each) for each in self._table.specialize]
-        amended = [self._amended(each, hints) for each in suggested or [Promise()]]
+            first = suggested[0] if suggested else AlignmentHint()
+            return [self._amended(first, in_signature | each) for each in self._table.specialize]
+        amended = [self._amended(each, in_signature) for each in suggested or [AlignmentHint()]]
         return [
-            each for index, each in enumerate(amended) if each not in [Promise(), *amended[:index]]
+            each
+            for index, each in enumerate(amended)
+            if each not in [AlignmentHint(), *amended[:index]]
         ]
 
-    def _amended(self, promise: Promise, changes: dict[str, int]) -> Promise:
-        wanted = {name: 1 for name in promise.ones if not self._params[name].do_not_specialize}
-        for name in promise.multiples:
+    def _amended(self, hint: AlignmentHint, changes: dict[str, int]) -> AlignmentHint:
+        wanted = {name: 1 for name in hint.ones if not self._params[name].do_not_specialize}
+        for name in hint.multiples:
             param = self._params[name]
             if not param.do_not_specialize and not param.do_not_specialize_on_alignment:
                 wanted[name] = 16
-        for name, hint in changes.items():
+        for name, number in changes.items():
             spelling = self.types.get(name, "")
             is_pointer = spelling.startswith("*") or spelling == NONE
-            if not types.is_integer(spelling) and not (is_pointer and hint != 1):
+            if not types.is_integer(spelling) and not (is_pointer and number != 1):
                 raise self.error(
-                    f"kernels.{self.name} promises {hint} for {name}. Promise 1 or 16 for an "
+                    f"kernels.{self.name} promises {number} for {name}. Promise 1 or 16 for an "
                     "integer parameter, or 16 for a pointer."
                 )
         wanted |= changes
         integers = [name for name in self.passed if types.is_integer(self.types[name])]
         pointers = [name for name in self.passed if self.types[name].startswith("*")]
-        return Promise(
+        return AlignmentHint(
             multiples=[name for name in (*pointers, *integers) if wanted.get(name) == 16],
             ones=[name for name in integers if wanted.get(name) == 1],
         )
@@ -238,7 +244,7 @@ def _bare(spelling: str) -> tuple[bool, str | None]:
 
 
 def as_value(given: Any) -> Value:
-    """A default or a configuration's value, as a manifest can hold it."""
+    """Return a default or a configuration's value as a value that a manifest can hold."""
     import triton.language as tl
 
     value = given.value if isinstance(given, tl.constexpr) else given

@@ -1,4 +1,6 @@
-"""Triton's record: which table is for which source, and a job for each variant and target."""
+"""Triton's `Language` record. It matches tables to sources, and plans a job for each variant and
+target.
+"""
 
 from __future__ import annotations
 
@@ -65,7 +67,9 @@ class _Source:
                 self.tables[key] = table
 
     def without_table(self) -> list[ast.FunctionDef]:
-        """Its kernels that are not built. A function that another one calls is no kernel."""
+        """Return the source's kernels that no table builds. A function that another calls is no
+        kernel.
+        """
         called = {path[0] for each in self.functions for path in statements.read(each)}
         built = {table.expression or key for key, table in self.tables.items()}
         return [each for each in self.functions if each.name not in called | built]
@@ -89,9 +93,8 @@ def _dependencies(files: ProjectFiles, source: str, options: Options) -> Depende
             files.absent.add(file.path)
             return False
         files.read(file, as_source_text)
-        dependencies.files.setdefault(
-            name, b""
-        )  # until its text is needed, only that it is there counts
+        # Until the file's text is needed, the job records only that it exists.
+        dependencies.files.setdefault(name, b"")
         return True
 
     def read(name: str) -> bytes:
@@ -102,9 +105,9 @@ def _dependencies(files: ProjectFiles, source: str, options: Options) -> Depende
     whole = _excerpt(source, kernels, exists, read)
     held = dependencies.files
     held |= {each.file: read(each.file) for each in whole.modules.values() if each.file}
-    # Nothing in a job would ask for one of these, if it were withheld.
+    # A job would not notice that a module which runs only for its side effects was withheld.
     dependencies.certain[source].update(filter(None, map(whole.project.file, whole.for_effect)))
-    # A job does without the other files' text, unless that proves a statement needless.
+    # A job gets the other files empty, unless it needs a file's text to prove a statement needless.
     while True:
         own = _excerpt(source, kernels, held.__contains__, held.__getitem__)
         named = [each.file for each in own.modules.values() if each.file]
@@ -141,7 +144,7 @@ def _prepare(
             for name, dependencies in source_dependencies.items()
             if name != source.name
         ):
-            continue  # it holds another's helpers
+            continue  # another source imports it, so its functions may be helpers
         left = source.without_table()
         if left and not source.tables:
             raise source.no_signature(left[0].name, left[0])
@@ -169,7 +172,7 @@ def _check_table(module: str, key: str, table: Table, homes: list[str]) -> None:
         raise BuildError(f"kernels.{key} has constants, which are for C++. Take them out.")
 
 
-def _route(unit: Unit) -> Iterator[Batch]:
+def _plan_jobs(unit: Unit) -> Iterator[Batch]:
     (name,) = unit.sources
     vendor = unit.targets[0].vendor
     images_for = targets.BY_VENDOR[vendor]
@@ -193,7 +196,7 @@ TRITON = Language(
     file_types=(FileType(".py", only_for=tuple(_TOOLS), must_be_named=True),),
     dependencies=_dependencies,
     prepare=_prepare,
-    planners=dict.fromkeys(_TOOLS, _route),
+    planners=dict.fromkeys(_TOOLS, _plan_jobs),
     no_kernel_hint="Mark one with @triton.jit, and give its table a signature.",
     packages=(compiler.TRITON,),
 )

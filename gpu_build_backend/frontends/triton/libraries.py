@@ -1,4 +1,4 @@
-"""Which part of an installed library's state an expression reads or writes."""
+"""Finds which part of an installed library's state an expression reads or writes."""
 
 from __future__ import annotations
 
@@ -15,7 +15,10 @@ ALWAYS_READ = frozenset({("triton", "knobs")})
 
 
 def state(module: Module, node: ast.AST, path: Dotted) -> Dotted:
-    """Return the state behind a dotted name of a library. An environment variable is one part."""
+    """Return the part of a library's state that a dotted name refers to.
+
+    Each environment variable is a part of its own.
+    """
     if path[0] in ("random", "decimal"):  # all of their functions share one generator or context
         return path[:1]
     if path[:2] not in (_ENVIRONMENT, ("os", "getenv")):
@@ -35,7 +38,10 @@ def overlap(first: Dotted, second: Dotted) -> bool:
 
 
 def is_written(module: Module, node: ast.AST, path: Dotted) -> bool:
-    """Return whether this is such as `tl.x = 1`, `os.environ.update()` or `random.seed()`."""
+    """Return whether the use changes a library's state.
+
+    Examples are `tl.x = 1`, `os.environ.update()` and `random.seed()`.
+    """
     if path[0] == "torch":  # the build has only a mock of it
         return False
     while isinstance(getattr(node, "ctx", ast.Load()), ast.Load):

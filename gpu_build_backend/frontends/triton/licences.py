@@ -13,7 +13,10 @@ from gpu_build_backend.engine.workspace import Workspace
 
 
 def note(space: Workspace, triton: Package) -> None:
-    """Triton inlines its own library, such as tl.sum, and links the vendor's math library."""
+    """Note the licences of Triton and of the vendor's math library in the job's result.
+
+    Triton inlines its own library, such as tl.sum, and links the vendor's.
+    """
     text = importlib.metadata.distribution(triton.distribution).read_text("licenses/LICENSE")
     if text is None:
         raise MissingCompiler(

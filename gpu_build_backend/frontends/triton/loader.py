@@ -83,7 +83,10 @@ class _Loader:
 
 @contextlib.contextmanager
 def loaded(files: Mapping[str, bytes], source: str, name: str, target: Any) -> Iterator[Any]:
-    """Gives what the source calls `name`, or None. The files must lie in the current folder."""
+    """Run the excerpt for `name`, and yield the source's object of that name, or None.
+
+    The files must be in the current folder.
+    """
     from triton.runtime import driver
 
     linecache.clearcache()  # an earlier job had other files of these names

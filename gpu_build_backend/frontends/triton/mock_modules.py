@@ -1,4 +1,7 @@
-"""What a source sees in place of PyTorch and of a GPU's driver. They know the target, and no more."""
+"""The mock modules that a source sees in place of PyTorch and of Triton's GPU driver.
+
+They know the target, and nothing else.
+"""
 
 from __future__ import annotations
 
@@ -9,11 +12,18 @@ from gpu_build_backend.backends.nvidia import targets as nvidia
 
 
 class Unanswerable(BaseException):
-    """No `except Exception` may turn it into a guess."""
+    """Raised when a kernel depends on a value that the build cannot know.
+
+    It is a BaseException, so that no `except Exception` in the source can replace it with a guess.
+    """
 
 
-class StandIn:
-    """What it does not know can be passed around, as in a table of dtypes, and decides nothing."""
+class Mock:
+    """An object with a few known attributes. Every other attribute or call gives another mock.
+
+    A mock can be passed around, as in a table of dtypes. Testing it or computing with it raises
+    Unanswerable.
+    """
 
     def __init__(self, spelling: str, **known: object) -> None:
         self._spelling = spelling
@@ -22,16 +32,16 @@ class StandIn:
     def __repr__(self) -> str:
         return self._spelling
 
-    def __getattr__(self, name: str) -> StandIn:
+    def __getattr__(self, name: str) -> Mock:
         if name.startswith("__") and name != "__version__":
             raise AttributeError(name)
-        setattr(self, name, StandIn(f"{self}.{name}"))
+        setattr(self, name, Mock(f"{self}.{name}"))
         return vars(self)[name]  # type: ignore[no-any-return]
 
-    def __call__(self, *args: object, **named: object) -> StandIn:
-        return StandIn(f"{self}()")
+    def __call__(self, *args: object, **named: object) -> Mock:
+        return Mock(f"{self}()")
 
-    def __or__(self, other: object) -> StandIn:  # in an annotation
+    def __or__(self, other: object) -> Mock:  # in an annotation
         return self
 
     def _refuse(self, *args: object) -> NoReturn:
@@ -48,11 +58,11 @@ class StandIn:
         return self._spelling
 
 
-def torch(target: Any) -> StandIn:
-    """`target` is Triton's GPUTarget."""
+def torch(target: Any) -> Mock:
+    """Return the mock module for `torch`. `target` is Triton's GPUTarget."""
     is_hip = target.backend == "hip"
     major, minor = _capability(target)
-    properties = StandIn(
+    properties = Mock(
         "torch.cuda.get_device_properties()",
         major=major,
         minor=minor,
@@ -60,7 +70,7 @@ def torch(target: Any) -> StandIn:
         shared_memory_per_block_optin=_max_shared(target),
         **({"gcnArchName": target.arch} if is_hip else {}),
     )
-    cuda = StandIn(
+    cuda = Mock(
         "torch.cuda",
         is_available=lambda: True,
         current_device=lambda: 0,
@@ -68,41 +78,47 @@ def torch(target: Any) -> StandIn:
         get_device_properties=lambda device=None: properties,
     )
     release = Release("torch.version.hip" if is_hip else "torch.version.cuda")
-    version = StandIn(
+    version = Mock(
         "torch.version", hip=release if is_hip else None, cuda=None if is_hip else release
     )
-    return StandIn("torch", cuda=cuda, version=version)
+    return Mock("torch", cuda=cuda, version=version)
 
 
-class Release(StandIn):
-    """Of CUDA or ROCm. There is one, and the build cannot know which."""
+class Release(Mock):
+    """The version of CUDA or ROCm. It is true in a test, but the build cannot know its value."""
 
     def __bool__(self) -> bool:  # type: ignore[override]
         return True
 
 
-def driver(target: Any) -> StandIn:
+def driver(target: Any) -> Mock:
     properties = _Properties(max_shared_mem=_max_shared(target), warpSize=target.warp_size)
-    return StandIn(
+    return Mock(
         "Triton's driver",
         get_current_target=lambda: target,
         get_current_device=lambda: 0,
-        utils=StandIn("Triton's driver.utils", get_device_properties=lambda device: properties),
+        utils=Mock("Triton's driver.utils", get_device_properties=lambda device: properties),
     )
 
 
 class _Properties(dict[str, object]):
-    """The others, such as the count of multiprocessors, differ between the GPUs of one target."""
+    """The device properties that follow from the target. Any other key gives a mock.
 
-    def __missing__(self, name: str) -> StandIn:
-        return StandIn(f"get_device_properties()[{name!r}]")
+    The others, such as the count of multiprocessors, differ between the GPUs of one target.
+    """
+
+    def __missing__(self, name: str) -> Mock:
+        return Mock(f"get_device_properties()[{name!r}]")
 
     def get(self, name: str, default: object = None) -> object:
         return self[name]
 
 
 def _capability(target: Any) -> tuple[int, int]:
-    """Return the major and minor version. AMD's names end in those and a digit for the stepping."""
+    """Return the target's major and minor version.
+
+    The name of an AMD chip ends in those two, followed by one digit for the stepping.
+    """
     if target.backend == "hip":
         return int(target.arch.removeprefix("gfx")[:-2]), int(target.arch[-2], 16)
     major, minor = divmod(target.arch, 10)

@@ -1,4 +1,4 @@
-"""The project's Python files as text: which file an import means, and which variable a name means.
+"""Resolves imports to the project's Python files and names to their variables, without running any.
 
 A module is known by its stem, which is its path without `.py`.
 """
@@ -17,7 +17,7 @@ from gpu_build_backend.frontends.triton import statements
 from gpu_build_backend.frontends.triton.statements import Dotted, Import
 from gpu_build_backend.model.errors import BuildError
 
-# No file of the project stands in for one of these.
+# No file of the project can shadow one of these modules.
 INSTALLED = frozenset({*sys.stdlib_module_names, "triton", "packaging"})
 _NEVER_THE_PROJECTS = INSTALLED | {"torch"}
 LIBRARY = ""  # the stem of every module that is not the project's
@@ -33,7 +33,7 @@ class Variable(NamedTuple):
 
 class Reference(NamedTuple):
     variable: Variable
-    attributes: Dotted  # those that are read from its value
+    attributes: Dotted  # the attributes that are read from its value
 
 
 def parse(text: bytes, file: str) -> ast.Module:
@@ -44,7 +44,7 @@ def parse(text: bytes, file: str) -> ast.Module:
 
 
 class Module:
-    """A file, or a folder that has no __init__.py."""
+    """A parsed Python file, or a folder that has no __init__.py."""
 
     def __init__(self, stem: str, file: str, tree: ast.Module) -> None:
         self.stem = stem
@@ -88,7 +88,7 @@ class Module:
             yield node
 
     def scope_of(self, name: ast.Name) -> ast.AST | None:
-        """Return the function or comprehension whose own variable this is, or None for a global."""
+        """Return the function or comprehension to which this name is local, or None for a global."""
         node: ast.AST = name
         while parent := self.parents.get(node):
             if statements.is_local(name.id, parent, node):
@@ -175,9 +175,9 @@ class Project:
                     yield inside(stem, alias.name)
 
     def resolve(self, stem: str, path: Dotted) -> set[Reference]:
-        """Return all that a dotted name may mean in a module, at the end of each import."""
+        """Return every variable that a dotted name may mean in a module, following its imports."""
         if (stem, path) not in self._references:
-            self._references[stem, path] = set()  # for imports that go in a circle
+            self._references[stem, path] = set()  # ends the recursion of circular imports
             self._references[stem, path] = set(self._resolve(self.module(stem), path))
         return self._references[stem, path]
 
@@ -218,7 +218,10 @@ class Project:
         return self.module(variable.stem).binders.get(variable.name, [])
 
     def library_name(self, module: Module, node: ast.AST) -> str:
-        """Return a name such as "triton.cdiv" or "len", if that is all that an expression may mean."""
+        """Return the name in a library that an expression means, such as "triton.cdiv" or "len".
+
+        Return "" if it is not a dotted name, or if it may mean something of the project's.
+        """
         path = statements.dotted(node)
         if not path or module.scope_of(statements.root_of(node)):
             return ""
@@ -239,7 +242,7 @@ def stem_of(source: str) -> str:
 
 
 def top_of(stem: str, imported: str) -> str:
-    """Return the stem of `a`, from that of `a.b.c`."""
+    """Return the stem of the package `a`, given the stem and the name of the module `a.b.c`."""
     return inside(stem, *[".."] * imported.count("."))
 
 

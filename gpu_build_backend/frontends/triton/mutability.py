@@ -1,4 +1,4 @@
-"""Tells from the text how a global's value could be changed. The unknown counts as mutable."""
+"""Classifies a global's value by how it could be changed. An unknown value counts as mutable."""
 
 from __future__ import annotations
 
@@ -15,14 +15,14 @@ from gpu_build_backend.frontends.triton.modules import (
     Variable,
 )
 
-# These read their arguments, and return nothing that leads back to them.
+# These read their arguments, and their results hold no reference to them.
 _READERS = frozenset(
     """abs all any bool callable float format hasattr hash id int isinstance issubclass len print
     range repr round str json.dumps os.getenv os.environ.get triton.cdiv triton.next_power_of_2
     warnings.warn""".split()
 )
 _READING_LIBRARIES = ("math.", "logging.", "packaging.", "os.path.", "torch.")
-# Their results hold nothing that a kernel could read, and that could change.
+# Their results hold no mutable value that a kernel could read.
 _HANDLES = ("ctypes.CDLL", "pathlib.Path", "re.compile", "threading.", "triton.runtime.driver.")
 _ITERATORS = ("iter", "map", "filter", "zip", "enumerate", "reversed", "open")
 _KERNEL_DECORATORS = ("triton.jit", "triton.autotune", "triton.heuristics")
@@ -49,14 +49,14 @@ class Kinds:
         self._known: dict[Variable, Kind] = {}
         # The functions whose results are being looked at, each with the kind of its arguments.
         self._calls: dict[ast.AST, Kind] = {}
-        self._closures: set[ast.AST] = set()  # those that are being looked at
+        self._closures: set[ast.AST] = set()  # the closures that are being looked at
         self._assignments: dict[object, Kind] = {}  # by the target, and the calls that it is within
 
     def of(self, variable: Variable) -> Kind:
         if variable.stem == LIBRARY:
             return Kind.CONSTANT
         if variable not in self._known:
-            self._known[variable] = Kind.DATA  # for definitions that go in a circle
+            self._known[variable] = Kind.DATA  # ends the recursion of circular definitions
             module = self._project.module(variable.stem)
             if variable.name != EVERY_NAME:
                 nodes = ast.walk(module.tree) if variable.name in module.rebound else ()
@@ -68,7 +68,7 @@ class Kinds:
         return self._known[variable]
 
     def starts_flat(self, variable: Variable) -> bool:
-        """Return whether it is only ever bound to a literal whose items are constants or code."""
+        """Return whether the variable is only ever bound to literals of constants or code."""
         module = self._project.module(variable.stem)
         values = []
         for binder in self._project.binders(variable):
@@ -91,7 +91,7 @@ class Kinds:
         return False
 
     def stays_flat(self, module: Module, node: ast.AST) -> bool:
-        """Return whether this is the `table` of `table[key] = value`, for a constant or code."""
+        """Return whether `node` is the `table` of `table[key] = value`, with a constant or code."""
         item = module.parents[node]
         match module.parents.get(item):
             case ast.Assign([target], value) if target is item and isinstance(item, ast.Subscript):
@@ -148,13 +148,15 @@ class Kinds:
             return Kind.DATA
         key = (node, *map(self._calls.get, module.around(node)))
         if key not in self._assignments:
-            self._assignments[key] = Kind.DATA  # for assignments that go in a circle
+            self._assignments[key] = Kind.DATA  # ends the recursion of circular assignments
             values = filter(None, [getattr(assignment, "value", None)])
             self._assignments[key] = self._of_all(module, values)
         return self._assignments[key]
 
     def _of_class(self, module: Module, node: ast.ClassDef) -> Kind:
-        """A class counts as code if neither its instances nor its methods can change it."""
+        """Return a class's kind, which is CODE if neither its instances nor its methods can change
+        it.
+        """
         if any(self._project.library_name(module, each).startswith("enum.") for each in node.bases):
             return Kind.CONSTANT
         bound = [each for part in node.body for _, each in statements.bindings(part)]
@@ -221,7 +223,7 @@ class Kinds:
         return max(kinds, default=Kind.DATA)
 
     def _has_state(self, module: Module, function: statements.Function | ast.Lambda) -> bool:
-        """Return whether its defaults, or the variables of a function around it, may change."""
+        """Return whether a function has mutable defaults, or captures variables that may change."""
         outer = set(module.around(function)) if _function_around(module, function) else set()
         nodes = list(ast.walk(function)) if outer else []
         if any(isinstance(each, ast.Nonlocal) for each in nodes):
@@ -257,7 +259,7 @@ class Kinds:
 
 
 def _may_write_to_class(node: ast.AST) -> bool:
-    """Return whether it sets an attribute of anything but `self`."""
+    """Return whether the node sets an attribute of anything but `self`."""
     match node:
         case ast.Attribute(owner, _, ast.Store() | ast.Del()) | ast.Call(
             ast.Name("setattr"), [owner, *_]

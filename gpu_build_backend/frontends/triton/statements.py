@@ -1,4 +1,4 @@
-"""What one statement of a Python file defines and reads, as far as its text shows."""
+"""Finds the names that a Python statement defines and reads, as far as its text shows."""
 
 from __future__ import annotations
 
@@ -36,17 +36,17 @@ def imports_in(node: ast.AST) -> list[Import]:
 
 
 def defined(node: ast.AST) -> set[str]:
-    """Return the names that it binds or deletes in its own scope."""
+    """Return the names that the node binds or deletes in its own scope."""
     return {name for name, _ in bindings(node)}
 
 
 def assigned(node: ast.AST) -> set[str]:
-    """Return those of them that it binds otherwise than by an import."""
+    """Return the names that the node binds or deletes in its own scope, except by an import."""
     return {name for name, binder in bindings(node) if not isinstance(binder, ast.alias)}
 
 
 def bindings(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
-    """Yield each name that it binds in its own scope, with the node that does so."""
+    """Yield each name that the node binds in its own scope, with the inner node that binds it."""
     match node:
         case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
             yield name, node
@@ -72,7 +72,10 @@ def bindings(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
 
 
 def is_local(name: str, scope: ast.AST, part: ast.AST) -> bool:
-    """Return whether the name is the scope's own in this child of it. An imported name is not."""
+    """Return whether `name` is local to `scope` where it occurs in `part`, a child of that scope.
+
+    An imported name does not count as local.
+    """
     if isinstance(scope, Function | ast.Lambda):
         is_body = part is scope.body or isinstance(part, ast.stmt)
         return is_body and name in _local_names(scope)
@@ -92,7 +95,7 @@ def _local_names(function: Function | ast.Lambda) -> set[str]:
 
 
 def read(node: ast.AST) -> set[Dotted]:
-    """Return what it takes from the scope around it, now or when it is called."""
+    """Return the dotted names that the node reads from the scope around it, now or when called."""
     if path := dotted(node):
         return {path}
     match node:
@@ -122,7 +125,7 @@ def dotted(node: ast.AST) -> Dotted:
 
 
 def dotted_names(node: ast.AST) -> Iterator[ast.expr]:
-    """Yield each whole `a.b.c` in it."""
+    """Yield each complete dotted name in the node: `a.b.c`, but not also `a.b`."""
     if isinstance(node, ast.expr) and dotted(node):
         yield node
         return
@@ -152,7 +155,7 @@ def declared_global(node: ast.AST) -> set[str]:
 
 
 def _statements_in(node: ast.AST) -> Iterator[ast.AST]:
-    """Yield it and the statements within it, without a look at their many expressions."""
+    """Yield the node and the statements within it. Expressions are many, and are not visited."""
     yield node
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.stmt | ast.excepthandler | ast.match_case):

@@ -1,4 +1,4 @@
-"""The images that Triton can make for a module's targets. Each of them serves fewer GPUs."""
+"""Maps a module's targets to the targets that Triton compiles for, each of which serves fewer GPUs."""
 
 from __future__ import annotations
 
@@ -31,7 +31,10 @@ def for_nvidia(target: Target, has_fp8: bool) -> Iterator[Target]:
 
 
 def for_amd(target: Target, has_fp8: bool) -> Iterator[Target]:
-    """Triton knows no generic target, and its images run with any features."""
+    """Return a target for each chip of `target` that Triton supports.
+
+    Triton knows no generic target, and its images run with any setting of a chip's features.
+    """
     return (amd.target_of(chip) for chip in amd.chips_of(target) if _AMD_CHIPS.fullmatch(chip))
 
 

@@ -23,7 +23,10 @@ _SPELLING = re.compile(r"(\*k?)?(\w+)")
 
 
 def resolve(written: str, values: dict[str, Value]) -> str:
-    """With a variable's value in its place. Empty if it is no type that a call can pass."""
+    """Return a type's spelling, with a variable of the family replaced by its value.
+
+    Return "" if the result is not a type that a call can pass.
+    """
     if written in values:
         written = str(values[written])
     for prefix in ("*", "*k"):

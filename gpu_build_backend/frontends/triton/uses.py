@@ -21,19 +21,19 @@ _WRITING_FUNCTIONS = ("setattr", "delattr", "vars")
 
 
 class Uses:
-    """Each method returns whether the value may be changed, or may get out of sight."""
+    """The use analysis of a value. Each method returns whether it may be changed or may escape."""
 
     def __init__(
         self, project: Project, kinds: Kinds, note_alias: Callable[[Variable, Kind], None]
     ) -> None:
-        """`note_alias` hears of each global that comes to hold the value, or a part of it."""
+        """`note_alias` is called for each global that comes to hold the value, or a part of it."""
         self._project = project
         self._kinds = kinds
         self._note_alias = note_alias
         self._followed: set[tuple[ast.AST, str, Kind]] = set()  # locals, by scope and name
 
     def may_change(self, module: Module, node: ast.AST, kind: Kind) -> bool:
-        """Look at all that is done with `node`, an expression that holds the value."""
+        """Return whether any use of `node`, an expression that holds the value, may change it."""
         self._followed.clear()
         return self._follow(module, node, kind)
 
@@ -109,7 +109,10 @@ class Uses:
         return self._follow(module, part, Kind.DATA if is_attribute else _of_item(kind))
 
     def _through_result(self, module: Module, call: ast.Call) -> bool:
-        """A function with a decorator such as functools.cache gives each caller the same object."""
+        """Return whether a call's result is shared between callers, and may be changed here.
+
+        A function with a decorator such as functools.cache gives each caller the same object.
+        """
         functions = self._kinds.functions(module, call.func)
         kinds = [self._kinds.of_result(*each) for each in functions if each[1].decorator_list]
         return max(kinds, default=0) >= Kind.DATA and self._follow(module, call, max(kinds))
@@ -182,7 +185,7 @@ def _of_holder(kind: Kind) -> Kind:
 
 
 def is_read(module: Module, node: ast.Name | ast.Attribute) -> bool:
-    """Return whether its value is used, as it also is on the left of `+=`."""
+    """Return whether the node's value is read, as it also is on the left of `+=`."""
     return isinstance(node.ctx, ast.Load) or isinstance(module.parents[node], ast.AugAssign)
 
 

@@ -1,8 +1,8 @@
-"""Reads from a kernel's Triton IR which promises would let it load and store whole vectors.
+"""Finds in a kernel's Triton IR the alignment hints that would let it load and store whole vectors.
 
-The JIT promises whatever holds for a call. Ahead of time each needless promise, such as that a
-count of rows is a multiple of 16, sends calls to the general code. A wrong guess here costs
-speed alone, since every launch checks what was promised.
+Triton's JIT assumes whatever holds for a call. Ahead of time, each needless assumption, such as
+that a count of rows is a multiple of 16, sends calls to the general code. A wrong guess here costs
+only speed, because every launch checks its arguments against the hint.
 """
 
 from __future__ import annotations
@@ -11,10 +11,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from gpu_build_backend.model.manifest import Promise
+from gpu_build_backend.model.manifest import AlignmentHint
 
 ALIGNMENT = 16
-_MAX_PROMISES = 2
+_MAX_HINTS = 2
 _VALUE = r"%[\w#]+"
 _OPERATION = re.compile(r"( *)(?:(%\w+)(?::\d+)? = )?\"?(\w+\.\w+)\"?(.*)")
 # The position of each access's mask. Its pointer comes first.
@@ -22,7 +22,7 @@ _ACCESSES = {"tt.load": 1, "tt.store": 2, "tt.atomic_rmw": 2}
 _SAME_NUMBER = ("tt.splat", "tt.broadcast", "tt.expand_dims", "arith.extsi", "arith.extui")
 _UNKNOWN = ("tt.load", "tt.atomic_rmw", "tt.reduce", "tt.reshape", "tt.trans", "tt.dot")
 _DIVISIONS = ("arith.divsi", "arith.divui")
-# What an index grows by along an axis, where that is no parameter.
+# The step of an index along an axis is a parameter's name, or one of these.
 _ONE = "1"
 _OTHER = "?"
 
@@ -31,10 +31,10 @@ _OTHER = "?"
 class _Value:
     operation: str
     operands: list[_Value] = field(default_factory=list)
-    number: int | None = None  # a constant's, or the axis that is added
-    param: str = ""  # the one that it equals
+    number: int | None = None  # a constant's value, or the axis that tt.expand_dims adds
+    param: str = ""  # the parameter that it equals, if any
     is_uniform: bool = False  # it is made of parameters and constants
-    steps: set[tuple[int, str]] = field(default_factory=set)  # each an axis, and its growth
+    steps: set[tuple[int, str]] = field(default_factory=set)  # pairs of an axis and a step
 
     def varies_along(self, axis: int | None) -> bool:
         return any(own == axis for own, _ in self.steps)
@@ -47,23 +47,24 @@ class _Access:
     rank: int
 
 
-def suggest(ir: str, params: Sequence[str]) -> list[Promise]:
-    """The strongest first. `params` names the kernel's arguments in that IR."""
+def suggest(ir: str, params: Sequence[str]) -> list[AlignmentHint]:
+    """Return the alignment hints, strongest first. `params` names the kernel's arguments in `ir`."""
     accesses = list(_accesses(ir, params))
     highest = max((each.rank for each in accesses), default=0)
     candidates = [
-        _promise(accesses, params),
-        _promise([each for each in accesses if each.rank == highest], params),
+        _hint_for(accesses, params),
+        _hint_for([each for each in accesses if each.rank == highest], params),
     ]
-    # Where few accesses depend on a guess of a stride, the others should not suffer from a bad one.
+    # If at most half of the accesses need a guess of which stride is 1, add a hint that leaves
+    # them out, so that a wrong guess does not slow the others.
     certain = [each for each in accesses if _contiguous_axis(each) is not None]
     if 2 * len(certain) >= len(accesses):
-        candidates.append(_promise(certain, params))
-    found: list[Promise] = []
+        candidates.append(_hint_for(certain, params))
+    found: list[AlignmentHint] = []
     for each in candidates:
         if each.multiples and each not in found:
             found.append(each)
-    return found[:_MAX_PROMISES]
+    return found[:_MAX_HINTS]
 
 
 def _accesses(ir: str, params: Sequence[str]) -> Iterator[_Access]:
@@ -71,7 +72,7 @@ def _accesses(ir: str, params: Sequence[str]) -> Iterator[_Access]:
         f"%arg{index}": _Value("parameter", param=name, is_uniform=True)
         for index, name in enumerate(params)
     }
-    carried: dict[int, list[_Value]] = {}  # through a loop, by the indentation of its body
+    carried: dict[int, list[_Value]] = {}  # loop-carried values, by the body's indentation
     body = ir.partition("tt.func public")[2].partition("tt.func private")[0]
     for indent, result, operation, rest in _OPERATION.findall(body):
         names = re.findall(_VALUE, rest)
@@ -123,7 +124,7 @@ def _contiguous_axis(access: _Access) -> int | None:
     return max((axis for axis, step in access.pointer.steps if step == _ONE), default=None)
 
 
-def _promise(accesses: list[_Access], params: Sequence[str]) -> Promise:
+def _hint_for(accesses: list[_Access], params: Sequence[str]) -> AlignmentHint:
     ones = set()
     demands = _Demands()
     for access in accesses:
@@ -137,14 +138,17 @@ def _promise(accesses: list[_Access], params: Sequence[str]) -> Promise:
         if axis is not None:
             demands.of_number(access.pointer, axis, unit)
             demands.of_mask(access.mask, axis)
-    return Promise(
+    return AlignmentHint(
         multiples=[name for name in params if name in demands.params],
         ones=[name for name in params if name in ones - demands.params],
     )
 
 
 class _Demands:
-    """Collects the parameters that must be multiples. An axis of None is one that was added."""
+    """Collects the parameters that must be multiples of 16 for the accesses to be vectorised.
+
+    An axis of None stands for one that tt.expand_dims adds later.
+    """
 
     def __init__(self) -> None:
         self.params: set[str] = set()
@@ -162,7 +166,7 @@ class _Demands:
             waiting += [(each, _inner_axis(value, axis)) for each in _deciding(value, axis, unit)]
 
     def of_mask(self, value: _Value | None, axis: int | None) -> None:
-        """A mask must not change within a vector."""
+        """Collect the parameters that must be multiples so that the mask is constant in a vector."""
         if value is None or not value.varies_along(axis):
             return
         for operand in value.operands:
@@ -173,7 +177,10 @@ class _Demands:
 
 
 def _deciding(value: _Value, axis: int | None, unit: str) -> list[_Value]:
-    """The operands that make it a multiple. For a product, one is enough."""
+    """Return the operands that must be multiples for the value to be one.
+
+    For a product, one factor is enough.
+    """
     operands = value.operands
     if value.operation == "arith.select":
         return operands[1:]
