@@ -14,7 +14,7 @@ COMPILER_NAMED_BY = ("NVCC_CCBIN", "CUDAHOSTCXX")
 
 
 def zig(tool: str) -> list[str | Path]:
-    """The command of one of its tools: clang or ld.lld."""
+    """Return the command that runs one of Zig's tools: clang or ld.lld."""
     return [ZIG.locate() / "zig", tool]
 
 

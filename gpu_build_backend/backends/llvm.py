@@ -1,4 +1,4 @@
-"""LLVM itself, through llvmlite."""
+"""Parses, optimises and generates code with LLVM in this process, through llvmlite."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ def parse(data: bytes, source: str) -> Any:
 
 
 def decoded(data: bytes) -> str:
-    """llvmlite takes only UTF-8, so any other byte becomes the escape that stands for it."""
+    """Return IR as text, with each byte that is not UTF-8 as an escape. llvmlite takes only UTF-8."""
     text = data.decode(errors="surrogateescape")
     return _NOT_UTF_8.sub(lambda match: f"\\{ord(match[0]) & 0xFF:02X}", text)
 

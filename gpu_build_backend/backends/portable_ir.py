@@ -1,4 +1,4 @@
-"""What LLVM IR needs in order to reach one vendor."""
+"""The records with which a back end says how to compile portable LLVM IR for its vendor."""
 
 from __future__ import annotations
 
@@ -27,10 +27,10 @@ class Processor:
 
 @dataclass(frozen=True)
 class Libraries:
-    """What is linked into a module."""
+    """The libraries that are linked into a module."""
 
     bitcode: list[Path]
-    text: str  # one more module
+    text: str  # one more module, as the text of its IR
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,13 @@ def _no_passes(space: Workspace, module: ir.Module, target: Target) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class BackEnd:
-    options: frozenset[str]  # those that its functions read
+    options: frozenset[str]  # the options that its functions read
     needs: Callable[[Options], Needs]
     processor: Callable[[Target, Options], Processor]
 
     # The meaning of portable IR.
     kernel_convention: str
-    read_index: Callable[[str, str], Snippet]  # for thread_id and its kin, along one axis
+    read_index: Callable[[str, str], Snippet]  # reads thread_id or another index, on one axis
     barrier: Snippet
     math_function: Callable[[str, int], str]  # the library's name for a function and a bit width
     run_passes: Callable[[Workspace, ir.Module, Target], None] = _no_passes  # before optimisation

@@ -44,14 +44,14 @@ def _same_word(word: str) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Vendor:
-    """Its functions get only its own targets."""
+    """The data and functions that a back end provides. Each function gets only its own targets."""
 
     name: str  # the same as its driver's in the shim
-    is_gpu: bool = True  # else `native`, `jit` and the C header pass it over
+    is_gpu: bool = True  # if false, `native`, `jit` and the C header ignore this vendor
 
     # The spelling of targets.
     group: Targets  # what its name stands for in a list of targets
-    parse: Callable[[str], Targets]  # gives none for a word that is not this vendor's
+    parse: Callable[[str], Targets]  # returns no targets for a word of another vendor
     spellings: tuple[str, ...]  # to suggest for an unknown word
     respell: Callable[[str], str] = _same_word  # an unknown word, made more like those spellings
     examples: tuple[str, ...]  # for the message about an unknown word
@@ -59,16 +59,17 @@ class Vendor:
 
     # Targets and devices. A device is known by its arch, as its driver reports it.
     target_of: Callable[[str], Target]  # the target for exactly this arch
-    archs_of: Callable[[Target], list[str]]  # those that a user means by naming this target
-    chips_of: Callable[[Target], list[str]]  # those that the C header matches an image by
-    serves: Callable[[Targets, Target], bool]  # whether a source may be narrowed from those to this
+    archs_of: Callable[[Target], list[str]]  # the archs that a user means by this target
+    chips_of: Callable[[Target], list[str]]  # the names by which the C header picks an image
+    # Whether a source of a module with these targets may be narrowed to that one target.
+    serves: Callable[[Targets, Target], bool]
     well_known: Mapping[str, str]  # a product's name to its arch
-    # The most shared memory that a block may have on an arch. A GPU's vendor gives it.
+    # The most shared memory that a block may have on an arch. Each GPU vendor must provide it.
     max_shared: Callable[[str], int] = lambda arch: 0
 
     # Planning.
     configure: Callable[[Options], Options] = _same_options  # adds what the machine decides
-    # The images that a source gets for these targets. The flag says that it named some itself.
+    # The images that a source gets for these targets. The flag is set if it has its own `targets`.
     images_for: Callable[[Targets, Options, bool], Targets] = _all_targets
     check: Callable[[Targets, Options], None] = _no_check  # refuses what cannot be compiled
 

@@ -1,4 +1,4 @@
-"""Lists of targets, across vendors: from the words that users write, in order, and narrowed."""
+"""Parses, sorts and narrows lists of targets, across all vendors."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def words(value: str | Iterable[object]) -> list[str]:
 
 
 def parse(value: str | Iterable[object]) -> Targets:
-    """In a fixed order and without repeats."""
+    """Return the targets that the words name, in a fixed order and without repeats."""
     found = {target for word in words(value) for target in _expand(word)}
     if not found:
         raise BuildError('the list of targets is empty. Write targets = ["nvidia", "amd"].')
@@ -34,7 +34,7 @@ def named_in(declared: Iterable[str]) -> Targets:
 
 
 def by_vendor(targets: Iterable[Target]) -> dict[str, Targets]:
-    """In a fixed order and without repeats, for the vendors that have any."""
+    """Return the targets of each vendor that has any, in a fixed order and without repeats."""
     found: dict[str, set[Target]] = {name: set() for name in VENDORS}
     for target in targets:
         found[table.named(target.vendor).name].add(target)
@@ -48,7 +48,7 @@ def in_order(targets: Iterable[Target]) -> Targets:
 
 
 def narrow(targets: Targets, wanted: Iterable[str]) -> Targets:
-    """The part of `targets` that one source asks for. A vendor's name keeps all of its targets."""
+    """Return the part of `targets` that one source asks for. A vendor's name keeps all of its own."""
     offered = by_vendor(targets)
     kept: list[Target] = []
     for word in wanted:

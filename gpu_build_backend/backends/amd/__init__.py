@@ -1,1 +1,1 @@
-"""AMD: code objects, or hsacos. vendor.py has the record."""
+"""The back end for AMD, whose images are code objects (hsaco). vendor.py has its record."""

@@ -14,7 +14,7 @@ OPTIONS = frozenset({"fast_math", "hip_flags"})
 def constants(
     target: Target, options: Options, flushes_subnormals: bool, approximates_roots: bool
 ) -> str:
-    """A module of LLVM IR that defines them."""
+    """Return a module of LLVM IR that defines the control constants for this target."""
     wide = targets.lanes(target, options) == 64
     values = {
         "ISA_version": f"i32 {_isa_version(targets.chips_of(target)[0])}",

@@ -38,7 +38,7 @@ def read(data: bytes, name: str) -> Binary:
 
 
 def _processor(target: str) -> str:
-    """It ends a triple, which LLVM's releases spell in different ways."""
+    """Return the processor at the end of a target triple. LLVM's releases differ in the rest."""
     found = re.search(r"-(gfx.*)", target)
     return found[1] if found else ""
 
@@ -51,7 +51,7 @@ def _oldest_runtime(target: str, kernel: dict[str, Any]) -> int:
 
 
 def _metadata(file: Any) -> Iterator[Any]:
-    """There is one note for each object file that was linked."""
+    """Yield the decoded metadata notes. There is one for each object file that was linked."""
     for section in file.iter_sections("SHT_NOTE"):
         for note in section.iter_notes():
             if note["n_name"] == "AMDGPU" and note["n_type"] == _METADATA_NOTE:
@@ -59,7 +59,7 @@ def _metadata(file: Any) -> Iterator[Any]:
 
 
 def _variables(file: Any) -> dict[str, int]:
-    """A kernel's descriptor is an object too."""
+    """Return the size of each variable by its symbol, leaving out the kernels' descriptors."""
     return {
         symbol.name: symbol["st_size"]
         for section in file.iter_sections("SHT_DYNSYM")

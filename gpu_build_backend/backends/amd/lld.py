@@ -1,4 +1,4 @@
-"""From an object file to an AMD image. Every language ends here."""
+"""Links an object file into an AMD image. This is the last step for every language."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ OBJECT = ".out/kernel.o"  # where a language puts its object file
 
 
 def finish(space: Workspace, target: Target, toolchain: str) -> Binary:
-    """Links the object file, and adds the image to the result."""
+    """Link the object file, add the image to the result, and return what was read from it."""
     keep_debug = space.options.debug or space.options.lineinfo
     data = _link(space) if keep_debug else _link(space, "--strip-debug")
     binary = hsaco.read(data, space.what)
@@ -26,7 +26,7 @@ def finish(space: Workspace, target: Target, toolchain: str) -> Binary:
 
 
 def describe(space: Workspace, binary: Binary) -> Description:
-    """Reads the debug information of the object file."""
+    """Return the names and types in the object file's debug information."""
     with elf.opened(_link(space), space.what, hsaco.ELF) as file:
         if not file.has_dwarf_info(strict=True):
             return Description()

@@ -1,7 +1,8 @@
-"""From a module of LLVM IR to an AMD image. C++, LLVM IR and Rust all come this way.
+"""Turns a module of LLVM IR into an AMD image. C++, LLVM IR and Rust all use this pipeline.
 
-A front end calls `run_passes`, has its own LLVM optimise the module, and then calls `finish`. Its
-LLVM does that because an installed clang may be too old to read what another release has printed.
+A front end calls `run_passes`, optimises the module with its own LLVM, and then calls `finish`. It
+uses its own LLVM because an installed clang may be too old to read what another release has
+printed.
 """
 
 from __future__ import annotations
@@ -56,7 +57,7 @@ def run_passes(space: Workspace, module: ir.Module, target: Target, semantics: S
 
 
 def finish(space: Workspace, target: Target, generator: CodeGenerator) -> Binary:
-    """Add the image to the result, and return what it says of itself."""
+    """Add the image to the result, and return the kernels and variables that were read from it."""
     if space.options.keep:
         space.keep(target, ".ll", generator.text())
         space.keep(target, ".s", write_backs.with_waits(generator.assembly()))

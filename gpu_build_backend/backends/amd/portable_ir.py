@@ -1,4 +1,4 @@
-"""LLVM IR to an AMD code object."""
+"""Compiles portable LLVM IR to an AMD code object."""
 
 from __future__ import annotations
 
@@ -69,7 +69,7 @@ def _libraries(space: Workspace, module: ir.Module, target: Target) -> Libraries
 
 @dataclass(frozen=True)
 class _CodeGenerator:
-    """Code generation changes a module, so each run gets a copy."""
+    """Generates code with llvmlite. That changes a module, so each run gets a copy."""
 
     lowered: Lowered
 

@@ -46,7 +46,7 @@ def features(target: Target) -> list[str]:
 
 
 def code_object_version(target: Target) -> int:
-    """Generic targets need 6. The others use 5, which older runtimes load."""
+    """Return 6 for a generic target, which needs it, and otherwise 5, which older runtimes load."""
     return 6 if "generic" in target.name else 5
 
 
@@ -55,7 +55,7 @@ def lanes(target: Target, options: Options) -> int:
 
 
 def has_gws(target: Target) -> bool:
-    """The instructions for global wave synchronisation ended with gfx11."""
+    """Return whether the target has global wave synchronisation, which gfx11 was the last to have."""
     return not target.name.startswith("gfx12")
 
 
@@ -80,7 +80,7 @@ def sort_key(target: Target) -> tuple[bool, str]:
 
 
 def target_of(arch: str) -> Target:
-    """Without the device's features, so that the image runs however they are set."""
+    """Return a device's target without its features, so that the image runs however they are set."""
     return Target(VENDOR, arch.split(":")[0])
 
 
@@ -97,6 +97,6 @@ def chips_of(target: Target) -> list[str]:
 
 
 def serves(targets: Targets, exact: Target) -> bool:
-    """So gfx1100 narrows gfx11-generic."""
+    """Return whether one of `targets` runs on the chip `exact`, as gfx11-generic does on gfx1100."""
     names = [target.name for target in targets]
     return shim.best_target(names, shim.Device(VENDOR, exact.name)) is not None

@@ -1,4 +1,4 @@
-"""Where clang, lld and AMD's device files come from: pinned packages, or an installed ROCm."""
+"""Finds clang, lld and AMD's device files, in the pinned packages or in an installed ROCm."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ _HEADER_FILE = packages.Extract("hip-header", (HIP_HEADER,))
 _HEADER_NAME = "hiprtc_runtime.h"
 _ROOTS = ("ROCM_PATH", "HIP_PATH", "CONDA_PREFIX")
 _LIBRARY_PATH = "HIP_DEVICE_LIB_PATH"
-# Where that package has wheels.
+# The platforms for which the package of HIP_HEADER has wheels.
 HIP_HEADER_MARKER = "platform_machine == 'x86_64' and python_version < '3.15'"
 
 
@@ -82,7 +82,7 @@ def lld(options: Options) -> list[str | Path]:
 
 
 def device_libraries(space: Workspace) -> str:
-    """A folder with the files in LIBRARIES."""
+    """Return a folder with the files in LIBRARIES, and note their licence."""
     system = space.options.system
     note_device_libraries(space)
 
@@ -99,7 +99,7 @@ def note_device_libraries(space: Workspace) -> None:
 
 
 def hip_header(space: Workspace) -> str:
-    """A folder with AMD's device header."""
+    """Return a folder with HIP's device header, and note its licence."""
     if space.options.system:
         folder = space.shared_files("hip-system-header", _header_from_system, cached=False)
     elif has_hip_header(space.options):
@@ -150,7 +150,7 @@ def system_device_libraries() -> Path:
 
 
 def system_hip_builtins() -> Path:
-    """The library in which ROCm keeps its single-file device header."""
+    """Return the path of the library in which ROCm keeps its single-file device header."""
     folders = [root / "lib" for root in _rocm_roots()] + [Path("/usr/lib/x86_64-linux-gnu")]
     places = [folder / f"libhiprtc-builtins.so.{major}" for folder in folders for major in (7, 6)]
     hint = f"Install the HIP runtime and set ROCM_PATH, {OR_WHEELS}"

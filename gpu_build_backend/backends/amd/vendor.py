@@ -1,4 +1,4 @@
-"""AMD's record."""
+"""The `Vendor` record for AMD."""
 
 from __future__ import annotations
 

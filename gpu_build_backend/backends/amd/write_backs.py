@@ -16,18 +16,18 @@ from gpu_build_backend.engine.workspace import Workspace
 from gpu_build_backend.model.target import Target
 
 _INSTRUCTION = re.compile(r"(?m)^\s*buffer_wbl2\b.*")
-# Its machine code, with any of the bits sc0 and sc1. Data that looks the same costs only time.
+# The encoding of buffer_wbl2, with any of the bits sc0 and sc1. A false match costs only time.
 _ENCODED = re.compile(rb"\x00[\x00\x40\x80\xc0]\xa0\xe0\x00\x00\x00\x00")
 _ASSEMBLY = ".out/kernel.s"
 
 
 def with_waits(assembly: str) -> str:
-    """Returns the assembly with a wait after each write-back."""
+    """Return the assembly with a wait after each write-back."""
     return _INSTRUCTION.sub(r"\g<0>\n\ts_waitcnt vmcnt(0)", assembly)
 
 
 def mend_object(space: Workspace, target: Target, make_assembly: Callable[[], str]) -> None:
-    """Assembles the object file again with those waits, if it has a write-back."""
+    """Assemble the object file again with a wait after each write-back, if it has any."""
     if not _ENCODED.search(Path(lld.OBJECT).read_bytes()):
         return
     Path(_ASSEMBLY).write_text(with_waits(make_assembly()), encoding="utf-8")

@@ -1,1 +1,1 @@
-"""The host's own processor, as a vendor."""
+"""The back end for the host's CPU, which counts as a vendor. vendor.py has its record."""

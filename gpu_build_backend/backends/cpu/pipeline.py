@@ -1,6 +1,6 @@
-"""From a module with a GPU's address spaces and kernels to the images of the CPU's targets.
+"""Turns a module with a GPU's address spaces and kernels into images for the CPU's targets.
 
-C++, LLVM IR and Rust all come this way: `prepare` once, and then `add_images`.
+C++, LLVM IR and Rust all use this pipeline: they call `prepare` once, and then `add_images`.
 """
 
 from __future__ import annotations
@@ -93,13 +93,13 @@ def add_images(space: Workspace, program: Program, wanted: Iterable[Target]) -> 
 
 
 def _for_the_runtime(space: Workspace, program: Program, is_checked: bool) -> ir.Module:
-    """Return the module with all that the runtime needs of it."""
+    """Return a copy of the module with the calls and descriptors that the CPU's runtime needs."""
     module = program.module.copy()
     kernels = program.contents.kernels
     if is_checked:
         accesses.scalarize_masked_accesses(module)
     waiting.yield_before_atomics(module)
-    reconvergence.keep_lanes_in_step(module)
+    reconvergence.reconverge_lanes(module)
     if is_checked:
         module = _simplified(space, module)
         checks.instrument(module, {kernel.name for kernel in kernels}, space.job.label)
@@ -172,7 +172,8 @@ def _simplified(space: Workspace, module: ir.Module) -> ir.Module:
 
 def _cut_at_barriers(space: Workspace, module: ir.Module, kernels: list[Kernel]) -> ir.Module:
     barrier_regions.inline_barriers(module, kernels)
-    # This simplifies, which makes frames small, and leaves vector code to each target's own run.
+    # The ThinLTO pipeline simplifies, which makes frames small, and does not yet vectorise. That is
+    # left to each target's own run.
     module = _through_llvm(space, module, f"-O{space.options.level}", "-flto=thin")
     barrier_regions.add_coroutines(module, kernels)
     module = _through_llvm(space, module, "-O0")
@@ -202,7 +203,10 @@ def _compile(space: Workspace, text: str, target: Target) -> None:
 
 
 def describe(space: Workspace, program: Program, binary: Binary) -> Description:
-    """Read the program's debug information. In an image the kernels are inlined away."""
+    """Return the names and types in the program's debug information.
+
+    The program is compiled again for this, because in an image the kernels are inlined away.
+    """
     source = optimizer.write("described", ir.text_of(program.module))
     space.run("clang", *_optimizer(space).clang, "-O0", "-w", "-c", source, "-o", _OBJECT)
     command = [*host.zig("ld.lld"), "-shared", "--noinhibit-exec"]

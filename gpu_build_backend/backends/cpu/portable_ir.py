@@ -1,4 +1,4 @@
-"""LLVM IR to an image for the CPU. The module is first lowered as a GPU's, for its layouts."""
+"""Compiles portable LLVM IR for the CPU. It is first lowered as for a GPU, so that layouts agree."""
 
 from __future__ import annotations
 

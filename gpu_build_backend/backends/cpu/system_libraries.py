@@ -1,4 +1,4 @@
-"""All that an image may take from the machine that it runs on. glibc 2.17 has each of them."""
+"""The symbols that an image may import from the system's libraries. glibc 2.17 has all of them."""
 
 _MATH = """
 acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp10 exp2 expm1

@@ -64,7 +64,7 @@ def archs_of(target: Target) -> list[str]:
 
 
 def chips_of(target: Target) -> list[str]:
-    """The C header launches only on GPUs."""
+    """Return no chips, because the C header launches only on GPUs."""
     return []
 
 

@@ -22,7 +22,7 @@ _CHECKS = "checks/"
 
 
 def needs(options: Options) -> Needs:
-    """The pinned clang, also where the GPUs' compilers are the system's."""
+    """Return the need for the pinned clang, which is used even with toolchain = "system"."""
     return Needs(packages=(host.ZIG,), unset=host.COMPILER_VARIABLES)
 
 
@@ -51,16 +51,22 @@ def link(space: Workspace, target: Target, object_file: str) -> bytes:
 
 
 def runtime(space: Workspace, target: Target) -> str:
-    """A folder with the runtime's two parts, and stand-ins for the system's libraries."""
+    """Return a folder with the runtime's object file and bitcode, and stubs of the system's
+    libraries.
+    """
     folder = shim.TEMPLATES / "device/cpu"
     paths = sorted(path for path in folder.rglob("*") if path.suffix in (".h", ".cpp"))
     sources = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
     def make() -> dict[str, bytes]:
-        return _compile_runtime(space, target, sources) | _stand_ins(space, target)
+        return _compile_runtime(space, target, sources) | _stub_libraries(space, target)
 
-    recipe = [Path(__file__).read_bytes(), targets.architecture(target), system_libraries.SYMBOLS]
-    key = key_of("cpu-runtime", target.name, host.ZIG.identity(), sources, recipe)
+    build_inputs = [
+        Path(__file__).read_bytes(),
+        targets.architecture(target),
+        system_libraries.SYMBOLS,
+    ]
+    key = key_of("cpu-runtime", target.name, host.ZIG.identity(), sources, build_inputs)
     return space.link(target.name, space.shared_files(key, make, cached=True))
 
 
@@ -89,8 +95,11 @@ def _compile_runtime(
     return {name: Path(".out", name).read_bytes() for name in (_RUNTIME, INLINED)}
 
 
-def _stand_ins(space: Workspace, target: Target) -> dict[str, bytes]:
-    """Libraries that only name their symbols. So the image asks for no version of any."""
+def _stub_libraries(space: Workspace, target: Target) -> dict[str, bytes]:
+    """Return shared libraries to link against, which only name the system libraries' symbols.
+
+    They have no symbol versions, so the image asks for none.
+    """
     made = {}
     for name, symbols in system_libraries.SYMBOLS.items():
         Path(".out/names.s").write_text("".join(f".globl {each}\n{each}:\n" for each in symbols))

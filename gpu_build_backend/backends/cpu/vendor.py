@@ -1,4 +1,4 @@
-"""The CPU's record."""
+"""The `Vendor` record for the CPU."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""NVIDIA: cubins and PTX. vendor.py has the record."""
+"""The back end for NVIDIA, whose images are cubins and PTX. vendor.py has its record."""

@@ -26,7 +26,7 @@ _OLD_OSABI = 0x33
 _OLD_SUFFIX_A_FLAG = 0x800
 _ST_OTHER_AT = 5
 _ENTRY_FLAG = 0x10
-_RESERVED_SHARED = 1024  # the driver's own share, which the section includes from sm_90 on
+_RESERVED_SHARED = 1024  # the driver's own bytes, which the section includes from sm_90 on
 _VARIABLE_SECTIONS = (".nv.global", ".nv.global.init", ".nv.constant3")
 
 
@@ -68,12 +68,12 @@ def read(data: bytes, name: str) -> Binary:
 
 
 def target_agrees(recorded: str, found: str) -> bool:
-    """A cubin need not record the f of a family target."""
+    """Return whether a cubin's own target fits the recorded one. It may lack a family's suffix f."""
     return found in (recorded, recorded.removesuffix("f"))
 
 
 def _tool_notes(sections: dict[str, Any]) -> bytes:
-    """The versions and command lines of the tools that made it."""
+    """Return the versions and command lines of the tools that made the cubin."""
     if ".note.nv.tkinfo" not in sections:
         return b""
     return b"".join(note["n_descdata"] for note in sections[".note.nv.tkinfo"].iter_notes())
@@ -90,7 +90,7 @@ def _architecture(data: bytes, flags: int, tools: bytes) -> tuple[int, str]:
 
 
 def _records(data: bytes, sections: dict[str, Any], name: str) -> Iterator[tuple[int, bytes]]:
-    """The attribute and payload of each record in that section, which may be absent."""
+    """Yield the attribute and the payload of each record in a section, which may be absent."""
     content = elf.section_bytes(data, sections[name]) if name in sections else b""
     position = 0
     while position < len(content):
@@ -102,7 +102,7 @@ def _records(data: bytes, sections: dict[str, Any], name: str) -> Iterator[tuple
 
 
 def _usage(data: bytes, sections: dict[str, Any]) -> dict[tuple[int, int], int]:
-    """Registers and stack, by attribute and the index of a symbol."""
+    """Return each function's registers and stack bytes, by attribute and the index of its symbol."""
     usage = {}
     for attribute, payload in _records(data, sections, ".nv.info"):
         if attribute in (_REGISTERS, _FRAME):

@@ -1,7 +1,7 @@
-"""From the PTX of NVRTC or nvcc to images and signatures, for the user's kernels only.
+"""Turns the PTX of NVRTC or nvcc into images and signatures, for the user's kernels only.
 
 Host code that calls CUB or Thrust instantiates kernels of theirs, which only that code can launch.
-Of a share of a family, only the instances are wanted.
+From a shard of a family, only the instances are kept.
 """
 
 from __future__ import annotations
@@ -22,7 +22,8 @@ _MARK = re.compile(r"//.*|[{};]")
 
 
 def finish(space: Workspace, text: str, front_end: str) -> None:
-    # Debug information refers to every kernel's code, so there they are only kept from Python.
+    # Debug information refers to every kernel's code. With it, the other kernels stay in the image,
+    # and are only hidden from Python.
     if ".debug_info" not in text:
         text = _without_other_kernels(space, text)
     licences.note_math_library(space)
@@ -54,7 +55,7 @@ def _without_other_kernels(space: Workspace, text: str) -> str:
     heads = [head for head in _HEAD.finditer(text) if not _is_wanted(space, head[1])]
     if not heads:
         return text
-    # One whose address device code or a variable takes must stay.
+    # A kernel must stay if device code or a variable takes its address.
     mentions = Counter(re.findall(r"[\w$]+", re.sub(r"//.*", "", _HEAD.sub("", text))))
     kept = []
     position = 0
@@ -66,7 +67,7 @@ def _without_other_kernels(space: Workspace, text: str) -> str:
 
 
 def _end_of_kernel(text: str, start: int) -> int:
-    """Just after its body, or after the semicolon of a mere declaration."""
+    """Return the position just after a kernel's body, or after the semicolon of a declaration."""
     depth = 0
     for mark in _MARK.finditer(text, start):
         depth += {"{": 1, "}": -1}.get(mark[0], 0)

@@ -16,12 +16,12 @@ _CUDA_HEADERS = "Headers for CUDA"
 
 
 def note_math_library(space: Workspace) -> None:
-    """libdevice holds routines under the BSD licence, which the toolkit's agreement quotes."""
+    """Note libdevice's routines under the BSD licence, which the toolkit's agreement quotes."""
     notices.add_kept(space, "Routines of NVIDIA's math library", "cuda-math.txt")
 
 
 def note_headers(space: Workspace, debug_ptx: str) -> None:
-    """Note the toolkit's headers that gave code, which PTX with debug information lists."""
+    """Note the licences of the toolkit's headers that gave code, as the debug information lists them."""
     with_lines = set(_LOCATION.findall(debug_ptx))
     for number, path in _FILE.findall(debug_ptx):
         # The compiler respells what is not ASCII in the path of the job's folder.

@@ -1,4 +1,4 @@
-"""LLVM IR to PTX."""
+"""Compiles portable LLVM IR to PTX, and from there to NVIDIA images."""
 
 from __future__ import annotations
 

@@ -41,7 +41,7 @@ def read(data: bytes, name: str) -> Binary:
 
 
 def _oldest_driver(major: int, minor: int) -> int:
-    """ISA 7 came with CUDA 11, and so on."""
+    """Return the oldest driver that takes this PTX ISA. ISA 7 came with CUDA 11, and so on."""
     if major == 8:
         minor = _RELEASE_OF_ISA_8.get(minor, minor)
     return (major + 4) * 1000 + minor * 10
@@ -67,7 +67,7 @@ def _size(kind: re.Match[str], declarator: str) -> int:
 
 
 def _param(text: str, name: str, file: str) -> tuple[Param, int]:
-    """The parameter and its alignment."""
+    """Return the parameter that a declaration describes, and its alignment."""
     kind = _TYPE.search(text)
     if not kind:
         raise BuildError(f"{file} has a kernel parameter of no known type: {text.strip()}")

@@ -22,7 +22,7 @@ class _Fixup:
 
 
 def describe(text: str, is_wanted: Callable[[str], bool] = lambda symbol: True) -> Description:
-    """`is_wanted` chooses among the kernels."""
+    """Return the names and types of the variables, and of the kernels that `is_wanted` accepts."""
     found = ptx.read(text.encode("latin-1"), "PTX")
     kernels = {symbol: entry for symbol, entry in found.kernels.items() if is_wanted(symbol)}
     sections = _sections(text)
@@ -32,7 +32,10 @@ def describe(text: str, is_wanted: Callable[[str], bool] = lambda symbol: True) 
 
 
 def _sections(text: str) -> dict[str, bytes]:
-    """Assembles the DWARF sections, which saves a run of ptxas. Addresses become zero."""
+    """Assemble the DWARF sections and return them by name, with zero for every address.
+
+    Doing that here saves a run of ptxas.
+    """
     labels: dict[str, int] = {}
     sections: dict[str, bytearray] = {}
     fixups: list[_Fixup] = []

@@ -38,7 +38,10 @@ def _end_of_body(code: str, start: int) -> int:
 
 
 def _has_effect(kernel: str, bodies: dict[str, str]) -> bool:
-    """A call through a pointer, or of a function that the driver defines, counts as one."""
+    """Return whether the kernel, or a function that it calls, writes lasting memory or traps.
+
+    A call through a pointer, or of a function that the driver defines, counts as an effect.
+    """
     reached = {kernel}
     unvisited = [kernel]
     while unvisited:

@@ -1,4 +1,4 @@
-"""From PTX to NVIDIA images. Every language ends here."""
+"""Turns PTX into NVIDIA images. This is the last step for every language."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _EXTERN = re.compile(r"^\s*\.extern\s+\.func\s+(?:\([^)]*\)\s*)?([\w$]+)", re.MU
 _SETS_LEVEL = re.compile(r"-O|--opt-level|--Ofast-compile|-g$|--device-debug")
 _REGISTER_LIMIT = re.compile(r"(?:^| )--?maxrregcount[= ](\S+)")
 _KERNEL_HEAD = re.compile(r"(?m)^(?:\.\w+ +)?\.entry\s[^{;]*(?=\{)")
-# How the names start that the driver defines when it loads an image.
+# The prefixes of the functions that the driver defines when it loads an image.
 _DRIVER_FUNCTIONS = tuple(
     "vprintf malloc free __assertfail __cuda_syscall cudaCG cudaGraph".split()
 )
@@ -28,7 +28,10 @@ _DRIVER_FUNCTIONS = tuple(
 def finish(
     space: Workspace, text: str, wanted: Targets, front_end: str, retarget: bool = True
 ) -> None:
-    """Adds an image to the result for each wanted target, and makes the text name that target."""
+    """Add an image to the result for each wanted target.
+
+    With `retarget`, the PTX's .target line is first changed to name that target.
+    """
     toolchain = f"{front_end}, {toolkit.identity(space.options)}"
     _check_defined(space, text)
     for target in wanted:
@@ -65,7 +68,10 @@ def _embed(space: Workspace, text: str, target: Target, toolchain: str) -> Outpu
 
 
 def _with_register_limit(text: str, flags: tuple[str, ...]) -> str:
-    """The driver compiles PTX without flags, so each kernel must state the limit itself."""
+    """Return the PTX with the limit of --maxrregcount written into each kernel.
+
+    The driver compiles PTX without flags, so each kernel must state the limit itself.
+    """
     limits = _REGISTER_LIMIT.findall(" ".join(flags))
     if not limits or not limits[-1].isdigit():
         return text
@@ -92,7 +98,7 @@ def _assemble(space: Workspace, text: str, target: Target, toolchain: str) -> Ou
         if options.lineinfo:
             command.append("-lineinfo")
     command += [*flags, "kernel.ptx", "-o", "kernel.cubin"]
-    # Away from the sources, or with line numbers it would record when each was written.
+    # ptxas runs where it cannot find the sources. With line numbers it would record their times.
     log = space.run("ptxas", *command, cwd=".out")
     warnings = "\n".join(line for line in log.splitlines() if "warning" in line)
     if "Unresolved extern" in warnings:  # a variable, which ptxas would quietly define

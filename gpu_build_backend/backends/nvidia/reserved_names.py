@@ -17,7 +17,10 @@ _PTX_OWN = re.compile(
 
 
 def avoid(text: str) -> str:
-    """The new name is the old one mangled, so that Python and debug information still match it."""
+    """Return the PTX with each variable or kernel that has a reserved name renamed.
+
+    The new name is the old one mangled, so that Python and debug information still match it.
+    """
     for name in _RESERVED:
         word = rf"(?<![\w$%.]){name}(?![\w$])"
         if re.search(word, text) and _is_declared(name, text):

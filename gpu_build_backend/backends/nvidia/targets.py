@@ -95,7 +95,10 @@ def chips_of(target: Target) -> list[str]:
 
 
 def serves(targets: Targets, exact: Target) -> bool:
-    """So sm_90a narrows sm_90. A cubin never narrows PTX, nor PTX a cubin."""
+    """Return whether one of `targets` runs on the chip of `exact`, as sm_90 does on that of sm_90a.
+
+    Only cubins serve a cubin's target, and only PTX serves a PTX target.
+    """
     alike = [target.name for target in targets if is_ptx(target) == is_ptx(exact)]
     (arch,) = archs_of(exact)
     return shim.best_target(alike, shim.Device(VENDOR, arch)) is not None

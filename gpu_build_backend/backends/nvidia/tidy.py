@@ -14,7 +14,7 @@ _LIBRARY_TABLES = ("__cccl", "precalc_xorwow", "mrg32k3aM", "__cr_lgamma_table")
 
 
 def tidy(text: str, root: Path) -> str:
-    """Removes the build's paths and times, and the library constants that nothing uses."""
+    """Return the PTX without the build's paths and times, or the library constants that nothing uses."""
     text = reserved_names.avoid(text)
     text = re.sub(
         r'(\.file\s+\d+\s+")([^"]*)"[^\n]*',
@@ -27,13 +27,17 @@ def tidy(text: str, root: Path) -> str:
 
 
 def _relative(path: str) -> str:
-    # By the workspace's own name, because the compiler respells what is not ASCII before it.
+    # This matches only the workspace's own name, because the compiler respells any characters that
+    # are not ASCII in the path before it.
     inside = re.sub(r"^.*?/job\d{3,}(?:/_)*/", "", path)
     return Path(inside).name if inside.startswith("/") else inside
 
 
 def _blank_folder(text: str, folder: bytes) -> str:
-    """The debug sections spell the folder byte by byte, and no offset in them may move."""
+    """Return the PTX with the folder's path in its debug sections replaced by a filler.
+
+    The sections spell the path byte by byte. The filler has the same length, so no offset moves.
+    """
     spelled = r"(?:,|\n\.b8 )".join(map(str, folder))
     filler = (b"./" * len(folder))[: len(folder)]
     return re.sub(spelled, ",".join(map(str, filler)), text)

@@ -1,4 +1,4 @@
-"""Where the CUDA toolkit's parts come from: pinned packages, or an installed toolkit."""
+"""Finds the CUDA toolkit's parts, in the pinned packages or in an installed toolkit."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ def _cuda_12(name: str, version: str, folder: str, extra: str, *more: str) -> Pa
 
 
 def _cuda_13(name: str, version: str, *more: str) -> Package:
-    # By its own name, because CUDA 12's cuda-toolkit may have to be installed beside it.
+    # It is required by its own name, because CUDA 12's cuda-toolkit may be installed beside it.
     return Package(f"nvidia-{name}", version, "nvidia/cu13", (f"nvidia-{name}=={version}", *more))
 
 
@@ -69,7 +69,7 @@ NEWEST_PTX_OF_CUDA_12 = "8.8"
 
 
 def needs(options: Options, *parts: str) -> Needs:
-    """For ptxas and libdevice, which come with nvcc, and for these other parts of the toolkit."""
+    """Return what a job needs for ptxas and libdevice, which come with nvcc, and for `parts`."""
     if options.system:
         return Needs(programs=(system_nvcc(),), unset=_VARIABLES, chosen_by=_HOMES)
     release = CUDA[options.cuda]
@@ -77,7 +77,7 @@ def needs(options: Options, *parts: str) -> Needs:
 
 
 def file(options: Options, name: str) -> Path:
-    """One of the files that come with nvcc, such as bin/ptxas."""
+    """Return the path of one of the files that come with nvcc, such as bin/ptxas."""
     if options.system:
         hint = f"Install the whole CUDA toolkit, {OR_WHEELS}"
         return programs.first(Path(name).name, [_system_home() / name], hint)
@@ -93,7 +93,10 @@ def identity(options: Options) -> str:
 
 
 def configure(options: Options) -> Options:
-    """An installed toolkit has its own version, whatever the project says."""
+    """Return the options with the CUDA version of an installed toolkit, if one is used.
+
+    That version wins over the one that the project names.
+    """
     if not options.system:
         return options
     release = re.search(r"release (\d+)", programs.version(system_nvcc()))

@@ -1,4 +1,4 @@
-"""NVIDIA's record."""
+"""The `Vendor` record for NVIDIA."""
 
 from __future__ import annotations
 

@@ -7,7 +7,7 @@ from gpu_build_backend.ir import types, values
 from gpu_build_backend.passes import cuda_arithmetic
 
 _DEVICE_LIBRARIES = ("__ocml", "__ockl")
-# Our headers' shifts fit, and their quotients must stay exact.
+# Our headers' functions are left alone: their shifts are in range, and their quotients must be exact.
 _OUR_NAMESPACES = ("_ZN", "_ZNK")
 _OUR_PREFIX = "gpu_build_"
 _IN_ONE_INSTRUCTION = (types.Float("half"), types.FLOAT, types.DOUBLE)
@@ -43,10 +43,11 @@ def clamp_conversions(module: ir.Module) -> None:
 
 
 def _clamped(builder: ir.Builder, conversion: ir.Cast) -> ir.Local:
-    """AMD's instruction clamps by itself, but LLVM would put three comparisons around it.
+    """Return the result of a conversion to an integer, clamped to the integer's range.
 
-    So only a constant is left to LLVM. Any other value reaches the instruction through an empty
-    statement of assembly, which hides from LLVM that it may be out of range.
+    AMD's instruction clamps by itself, but LLVM's saturating conversion would put three comparisons
+    around it. So only a constant is left to LLVM. Any other value reaches the instruction through
+    empty inline assembly, which hides from LLVM that it may be out of range.
     """
     value = conversion.value
     folded = cuda_arithmetic.saturated(builder, conversion)

@@ -9,7 +9,7 @@ _PRIVATE = types.Pointer(5)
 
 
 def move_allocas_to_private_memory(module: ir.Module) -> None:
-    """Portable IR gives a local variable no address space."""
+    """Move each alloca to AMD's private address space. Portable IR gives it none."""
     for builder, instruction in ir.walk(module):
         if isinstance(instruction, ir.Alloca) and instruction.type != _PRIVATE:
             private = builder.add_copy(instruction, type=_PRIVATE)
@@ -22,7 +22,10 @@ def move_allocas_to_private_memory(module: ir.Module) -> None:
 
 
 def drop_global_wave_barrier(module: ir.Module) -> None:
-    """AMD's grid barrier has it in a branch for older chips, which only the optimiser removes."""
+    """Replace each global wave barrier with a trap, for chips that lack the instruction.
+
+    AMD's grid barrier uses it in a branch for older chips, which only the optimiser would remove.
+    """
     trap = values.Assembly(types.PTR, "s_trap 2", "", ("sideeffect",))
     for builder, instruction in ir.walk(module):
         if ir.calls(instruction, "llvm.amdgcn.ds.gws.barrier"):

@@ -13,7 +13,10 @@ _MASKED_WRITES = ("store", "scatter", "compressstore")
 
 
 def tolerate_misalignment(module: ir.Module) -> None:
-    """x86 would end the whole process at a misaligned vector, and gains nothing by knowing."""
+    """Lower the stated alignment of each vector-aligned access that is not atomic to 1.
+
+    On x86 a misaligned vector would end the whole process, and knowing the alignment gains nothing.
+    """
     for function in module.definitions():
         for instruction in function.instructions():
             if isinstance(instruction, ir.MemoryAccess):

@@ -1,4 +1,4 @@
-"""Gives a GPU's result to the instructions at which a CPU would trap, or answer otherwise."""
+"""Gives a GPU's result to the instructions at which a CPU would trap or give another result."""
 
 from __future__ import annotations
 
@@ -66,7 +66,10 @@ def _computes(module: ir.Module, instruction: ir.Instruction) -> bool:
 
 
 def _may_fuse(instruction: ir.Instruction, uses: ir.Uses) -> bool:
-    """The product inside a fused multiply-add is neither rounded nor flushed."""
+    """Return whether the instruction is a product that may become part of a fused multiply-add.
+
+    Such a product is neither rounded nor flushed.
+    """
     if instruction.opcode != "fmul" or "contract" not in instruction.flags:
         return False
     return [each.opcode for each in uses.users(instruction.name)] in (["fadd"], ["fsub"])

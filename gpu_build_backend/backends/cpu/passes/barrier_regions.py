@@ -24,7 +24,10 @@ _RESUMED = ir.constant(types.I8, 0)
 
 
 def inline_barriers(module: ir.Module, kernels: list[Kernel]) -> None:
-    """A coroutine can suspend only in its own body."""
+    """Mark for inlining each function through which these kernels reach a barrier.
+
+    A coroutine can suspend only in its own body.
+    """
     references = ir.References(module)
     reached = references.reached_from(*(kernel.name for kernel in kernels))
     inlined = reached & waiting.waiting_functions(references)
@@ -46,7 +49,10 @@ def _first_region_name(kernel: Kernel) -> str:
 
 
 def _has_fixed_locals(function: ir.Function) -> bool:
-    """A frame has one size, so all locals must be made once, at the start."""
+    """Return whether all of the function's allocas have a fixed size and come at its start.
+
+    A coroutine needs that, because its frame has one size.
+    """
     is_at_start = True
     for instruction in function.instructions():
         if not isinstance(instruction, ir.Alloca):
@@ -98,7 +104,7 @@ def _chained_across_barriers(function: ir.Function) -> set[ir.Instruction]:
         region += ir.calls(instruction, waiting.BARRIER)
         regions[instruction] = region
     uses = ir.Uses(function)
-    carrying: set[ir.Instruction] = set()  # those that depend on arithmetic of an earlier region
+    carrying: set[ir.Instruction] = set()  # these depend on an earlier region's arithmetic
     for instruction in filter(_is_recomputable, function.instructions()):
         sources = filter(_is_recomputable, map(uses.definition, instruction.operands))
         if any(each in carrying or regions[each] != regions[instruction] for each in sources):
@@ -117,7 +123,7 @@ def _is_recomputable(instruction: ir.Instruction | None) -> TypeGuard[ir.Instruc
 
 
 def _suspend(builder: ir.Builder, vote: ir.Value) -> ir.Local:
-    """Return the barrier's result, in the basic block where the thread goes on."""
+    """Suspend at a barrier, and return its result in the basic block where the thread resumes."""
     builder.call("gpu_build_end_stage", types.VOID, vote)
     outcome = builder.call("llvm.coro.suspend", types.I8, _NO_TOKEN, _FALSE)
     resumed = builder.function.fresh_name()
@@ -127,7 +133,7 @@ def _suspend(builder: ir.Builder, vote: ir.Value) -> ir.Local:
 
 
 def use_regions(module: ir.Module, kernels: list[Kernel]) -> None:
-    """Start each kernel through its coroutine, where LLVM has split that."""
+    """Start each kernel through its coroutine, if LLVM has split that into barrier regions."""
     still_waiting = waiting.waiting_functions(ir.References(module))
     for kernel in kernels:
         first = module.functions.get(_first_region_name(kernel))
@@ -147,7 +153,8 @@ def _start_through(
     size = int(str(frame["dereferenceable"]))
     if size > MAX_FRAME_BYTES:
         return
-    # Nothing reads a frame's pointers to the later regions, which would be compiled twice for them.
+    # Nothing reads the frame's pointers to the later regions. Storing them would make LLVM compile
+    # those regions twice: inlined, and as functions.
     pointers = [ir.Global(types.PTR, f"{first.name}.{part}") for part in ("resume", "destroy")]
     builder = ir.Builder(module, first)
     for instruction in builder.walk():

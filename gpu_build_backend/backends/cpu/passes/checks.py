@@ -1,4 +1,4 @@
-"""Has a module tell the runtime of cpu-checked about each access to memory."""
+"""Instruments a module, so that it reports each memory access to the runtime of cpu-checked."""
 
 from __future__ import annotations
 
@@ -15,13 +15,13 @@ from gpu_build_backend.passes.provenance import Provenance
 
 _OWN_LOAD = "gpu_build_own_load"
 _WIDEST_ACCESS = 16  # a GPU asks for no more alignment than this
-# Where a pointer came from, if not from the kernel's parameter of that index.
+# A pointer's provenance is the index of a kernel's parameter, or one of these.
 _FROM_VARIABLE = -1
 _FROM_ELSEWHERE = -2
 
 
 class Manner(enum.IntFlag):
-    """As in the runtime's checks.h."""
+    """The flags that describe an access. They must match the runtime's checks.h."""
 
     READS = 1
     WRITES = 2
@@ -33,7 +33,10 @@ class Manner(enum.IntFlag):
 
 
 def mark_own_loads(module: ir.Module) -> None:
-    """After LLVM has simplified the module, a load without this mark is what is left of a copy."""
+    """Mark each load that the module has before LLVM simplifies it.
+
+    Afterwards, a load without the mark is one that LLVM has made out of a copy of memory.
+    """
     for function in module.definitions():
         for instruction in function.instructions():
             if instruction.opcode == "load":
@@ -41,7 +44,10 @@ def mark_own_loads(module: ir.Module) -> None:
 
 
 def instrument(module: ir.Module, kernels: Collection[str], source: str) -> None:
-    """`source` stands for the place of an instruction that has no line."""
+    """Add a call of the checker to each memory access, and note the place of calls that may fail.
+
+    Reports name `source` as the place of an instruction that has no line.
+    """
     places = _Places(module, source)
     for function in module.definitions():
         _Instrumenter(module, function, places, function.name in kernels).run()
@@ -77,7 +83,7 @@ class _Instrumenter:
         self._provenance = Provenance(function, uses)
         self._analysis = UseAnalysis(function, uses, self._provenance, is_kernel)
         parameters = function.parameters if is_kernel else []
-        self._origins = {each.value: index for index, each in enumerate(parameters)}
+        self._parameter_indices = {each.value: index for index, each in enumerate(parameters)}
 
     def run(self) -> None:
         builder = self._builder
@@ -106,11 +112,13 @@ class _Instrumenter:
             extent = values.size_of(local_type)
             builder.call("gpu_build_check_local", types.VOID, *arguments, extent, place)
         else:
-            builder.call("gpu_build_check", types.VOID, *arguments, self._origin(base), place)
+            builder.call(
+                "gpu_build_check", types.VOID, *arguments, self._provenance_code(base), place
+            )
 
-    def _origin(self, base: ir.Value) -> ir.Value:
+    def _provenance_code(self, base: ir.Value) -> ir.Value:
         if isinstance(base, ir.Local):
-            return ir.constant(types.I32, self._origins.get(base, _FROM_ELSEWHERE))
+            return ir.constant(types.I32, self._parameter_indices.get(base, _FROM_ELSEWHERE))
         return ir.constant(
             types.I32, _FROM_VARIABLE if isinstance(base, ir.Global) else _FROM_ELSEWHERE
         )
@@ -138,7 +146,10 @@ class _Instrumenter:
 
 
 def _is_part_of_a_copy(instruction: ir.Instruction) -> bool:
-    """Padding is loaded as an integer, and never as a float, a pointer or a vector."""
+    """Return whether a load is what is left of a copy, and so may be reading padding.
+
+    Padding is loaded as an integer, and never as a float, a pointer or a vector.
+    """
     if instruction.opcode != "load" or _OWN_LOAD in instruction.metadata:
         return False
     is_vector = isinstance(instruction.type, types.Vector)
@@ -146,7 +157,11 @@ def _is_part_of_a_copy(instruction: ir.Instruction) -> bool:
 
 
 def _calls_that_may_fail(function: ir.Function) -> set[ir.Instruction]:
-    """A call that never returns, as Rust's panic, may trap in a library that has no lines."""
+    """Return the calls whose source line the runtime needs in order to report a failure.
+
+    These are traps, waits, and calls that never return. One of the last, such as Rust's panic, may
+    trap in a library that has no line numbers.
+    """
     return {
         call
         for call, following in itertools.pairwise(function.instructions())

@@ -22,9 +22,9 @@ _TITLES = {
 
 @dataclass(frozen=True)
 class Style:
-    needs_fibers: bool  # each thread gets a stack of its own
+    needs_fibers: bool  # each thread runs as a fiber, with a stack of its own
     is_inlined: bool
-    lists_variables: bool  # beside shared memory
+    lists_variables: bool  # the runtime is told of device variables as well as shared memory
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Regions:
 
 
 class _Descriptor(NamedTuple):
-    """The size and offset of each parameter follow these fields."""
+    """The fixed fields of a kernel's descriptor. Each parameter's size and offset follow them."""
 
     start: ir.Value
     list_memory: ir.Value
@@ -54,7 +54,7 @@ def body_name(kernel: Kernel) -> str:
 
 
 def add(module: ir.Module, kernel: Kernel, memory: dict[str, Memory], style: Style) -> None:
-    """`memory` has the variables that the kernel reaches."""
+    """Add a kernel's descriptor and its functions. `memory` has the variables that the kernel uses."""
     parameters = module.functions[kernel.name].parameters
     arguments = _arguments_type(parameters)
     body = _define_body(module, kernel, arguments, style)
@@ -101,7 +101,10 @@ def _stored_type(parameter: ir.Parameter) -> ir.Type:
 
 
 def _arguments_type(parameters: list[ir.Parameter]) -> ir.Type:
-    """An empty array before each argument gives it its alignment, which may exceed its type's."""
+    """Return the type of the struct that holds a kernel's arguments.
+
+    An empty array before each argument gives it its alignment, which may exceed its type's.
+    """
     fields: list[ir.Type] = []
     for parameter in parameters:
         alignment = parameter.attributes.get("align", 1) if _type_in_memory(parameter) else 1

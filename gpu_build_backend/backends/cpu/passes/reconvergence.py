@@ -13,19 +13,19 @@ from gpu_build_backend.ir import types
 _STEP = "gpu_build_step"
 
 
-def keep_lanes_in_step(module: ir.Module) -> None:
-    steps = {function.name: _steps_in(function) for function in module.definitions()}
-    direct = [name for name, own in steps.items() if own]
+def reconverge_lanes(module: ir.Module) -> None:
+    points = {function.name: _points_in(function) for function in module.definitions()}
+    direct = [name for name, own in points.items() if own]
     if not direct:
         return
-    stepping = ir.References(module).reaching(*direct)
+    reconverging = ir.References(module).reaching(*direct)
     for function in module.definitions():
-        if function.name in stepping:
-            _report_places(module, function, steps[function.name], stepping)
+        if function.name in reconverging:
+            _report_places(module, function, points[function.name], reconverging)
 
 
-def _steps_in(function: ir.Function) -> set[ir.Instruction]:
-    """Return the instructions whose results depend on which lanes are there together."""
+def _points_in(function: ir.Function) -> set[ir.Instruction]:
+    """Return the reconvergence points: instructions whose results depend on which lanes are there."""
     own_variables = {each.result for each in function.instructions() if isinstance(each, ir.Alloca)}
     found: set[ir.Instruction] = set()
     for instruction in function.instructions():
@@ -39,15 +39,15 @@ def _steps_in(function: ir.Function) -> set[ir.Instruction]:
 
 
 def _report_places(
-    module: ir.Module, function: ir.Function, steps: set[ir.Instruction], stepping: set[str]
+    module: ir.Module, function: ir.Function, points: set[ir.Instruction], reconverging: set[str]
 ) -> None:
-    calls = {each for each in function.instructions() if _may_call(each, stepping)}
+    calls = {each for each in function.instructions() if _may_call(each, reconverging)}
     blocks = {block.name: block for block in function.blocks}
     graph = ir.Graph(function)
     order = [blocks[name] for name in graph.program_order()]
     ordered = [instruction for block in order for instruction in block.instructions]
     places = {instruction: place for place, instruction in enumerate(ordered)}
-    loop_ends = _loop_ends(order, places, steps | calls)
+    loop_ends = _loop_ends(order, places, points | calls)
     builder = ir.Builder(module, function)
 
     def report(callee: str, place: int) -> None:
@@ -56,10 +56,11 @@ def _report_places(
     for instruction in builder.walk():
         if instruction not in places:
             continue  # nothing reaches its basic block
-        # Each round counts as the loop's end, or a lane that starts it would seem to be behind.
+        # Each iteration first reports the place of the loop's end. Otherwise a lane that starts the
+        # next iteration would seem to be behind those that are still in the last one.
         if builder.block.name in loop_ends and not isinstance(instruction, ir.Phi):
             report(_STEP, loop_ends.pop(builder.block.name))
-        if instruction in steps:
+        if instruction in points:
             report(_STEP, places[instruction])
             _note_progress(builder, instruction)
         elif instruction in calls:
@@ -74,25 +75,27 @@ def _may_call(instruction: ir.Instruction, functions: set[str]) -> bool:
     return isinstance(instruction.callee, ir.Local) or instruction.callee_name in functions
 
 
-def _note_progress(builder: ir.Builder, step: ir.Instruction) -> None:
-    """With these the runtime tells a lane that polls from one that works."""
-    if step.opcode == "store":
+def _note_progress(builder: ir.Builder, point: ir.Instruction) -> None:
+    """Report a volatile read or write, by which the runtime tells a polling lane from a working one."""
+    if point.opcode == "store":
         builder.call("gpu_build_note_write", types.VOID)
-    elif step.opcode == "load":
-        builder.call("gpu_build_note_read", types.VOID, step.operands[0])
+    elif point.opcode == "load":
+        builder.call("gpu_build_note_read", types.VOID, point.operands[0])
 
 
 def _loop_ends(
-    order: list[ir.Block], places: dict[ir.Instruction, int], steps: set[ir.Instruction]
+    order: list[ir.Block], places: dict[ir.Instruction, int], points: set[ir.Instruction]
 ) -> dict[str, int]:
-    """Return the place of the last jump back to each block that starts a cycle with steps in it."""
-    steps_before: dict[str, int] = {}  # of each block so far
+    """Return the place of the last back edge to each basic block whose loop has a reconvergence
+    point.
+    """
+    points_before: dict[str, int] = {}  # of each block so far
     count = 0
     ends = {}
     for block in order:
-        steps_before[block.name] = count
-        count += sum(instruction in steps for instruction in block.instructions)
+        points_before[block.name] = count
+        count += sum(instruction in points for instruction in block.instructions)
         for target in block.successors:
-            if steps_before.get(target, count) < count:
+            if points_before.get(target, count) < count:
                 ends[target] = places[block.instructions[-1]]
     return ends

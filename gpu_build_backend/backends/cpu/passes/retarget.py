@@ -1,4 +1,4 @@
-"""Takes from a module all that only a GPU has, and gives each kind of memory its place."""
+"""Removes from a module what only a GPU has, and maps each kind of GPU memory to the host's."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _RUNTIME_NAMES = {"llvm.trap": "gpu_build_trap", "vprintf": "gpu_build_print"}
 
 
 class Space(enum.IntEnum):
-    """As in the runtime's memory.h."""
+    """The kinds of memory. They must match the runtime's memory.h."""
 
     VARIABLE = 0
     SHARED = 1
@@ -35,7 +35,7 @@ class Space(enum.IntEnum):
 @dataclass(frozen=True)
 class Kernel:
     symbol: str  # as the source's module had it
-    name: str  # of its function now
+    name: str  # of its function after retargeting
     max_threads: int
 
 
@@ -47,10 +47,10 @@ class Memory:
 
 @dataclass(frozen=True)
 class Contents:
-    """What a retargeted module no longer says of itself."""
+    """The kernels and the kinds of memory of a module, which its IR no longer shows once retargeted."""
 
     kernels: list[Kernel]
-    memory: dict[str, Memory]  # by the variable's name now
+    memory: dict[str, Memory]  # by the variable's name after retargeting
 
 
 def refuse_gpu_instructions(module: ir.Module) -> None:
@@ -69,7 +69,10 @@ def refuse_gpu_instructions(module: ir.Module) -> None:
 
 
 def retarget(module: ir.Module) -> Contents:
-    """Afterwards the module names no target, and the user's names cannot hide any of libc's."""
+    """Make the module independent of any target, and return its kernels and variables.
+
+    The user's names get a prefix, so that they cannot hide any of libc's.
+    """
     portable.forget_target(module)
     names = dict(_RUNTIME_NAMES)
     kernels = []
@@ -91,7 +94,7 @@ def _renamed(prefix: str, name: str) -> str:
 
 
 def _max_threads(kernel: ir.Function) -> int:
-    """Return what __launch_bounds__ has said."""
+    """Return the most threads that a block of the kernel may have, by its __launch_bounds__."""
     bounds = str(kernel.attributes.get('"nvvm.maxntid"', MAX_THREADS)).strip('"')
     return min(MAX_THREADS, math.prod(map(int, bounds.split(","))))
 
@@ -116,7 +119,10 @@ def _without_cast(value: ir.Value) -> ir.Value:
 
 
 def _place_variables(module: ir.Module, names: dict[str, str]) -> dict[str, Memory]:
-    """Also enter each one's new name in `names`."""
+    """Move each variable to the host's memory, and return its kind of memory by its new name.
+
+    The new names are also entered in `names`.
+    """
     memory: dict[str, Memory] = {}
     for name, variable in list(module.variables.items()):
         if ir.is_intrinsic(name) or variable.section == '"llvm.metadata"':
@@ -153,7 +159,11 @@ def _place(variable: ir.Variable) -> tuple[str, Space]:
 
 
 def _make_thread_local(variable: ir.Variable) -> None:
-    """A block's threads share one thread of the host. They write it behind each other's backs."""
+    """Make a shared variable thread-local, since a block's threads run on one thread of the host.
+
+    It is also marked as externally initialized, because those threads write it unseen by each
+    other.
+    """
     variable.linkage = "internal"
     variable.qualifiers = ["thread_local(localdynamic)", "externally_initialized"]
 

@@ -12,7 +12,7 @@ _SAME_BITS = ("phi", "bitcast")
 
 
 class UseAnalysis:
-    """Each question is about an instruction that reads."""
+    """The use analysis of one function. Each method takes an instruction that reads memory."""
 
     def __init__(
         self, function: ir.Function, uses: ir.Uses, provenance: Provenance, is_kernel: bool
@@ -35,13 +35,16 @@ class UseAnalysis:
         return read in self._deciding
 
     def is_guess(self, read: ir.Instruction, pointer: ir.Value) -> bool:
-        """Return whether a compare-and-swap on the same array expects it, and so notices a stale one."""
+        """Return whether the value is the expected one of a compare-and-swap on the same array.
+
+        Such a read is no data race, because the compare-and-swap notices a stale value.
+        """
         return bool(self._guesses) and read in self._guesses.get(
             self._provenance.base_of(pointer), ()
         )
 
     def puts_back(self, read: ir.Instruction, pointer: ir.Value) -> bool:
-        """Return whether it sets a bit-field, which clang does with a load, and, or and store."""
+        """Return whether the read is part of setting a bit-field: clang's load, `and`, `or`, store."""
         clearing = self._only_user(read, "and")
         if not clearing or values.integer_of(clearing.operands[1]) is None:
             return False
@@ -54,7 +57,11 @@ class UseAnalysis:
         return users[0] if len(users) == 1 and users[0].opcode == opcode else None
 
     def _decided_by(self, instruction: ir.Instruction) -> list[ir.Value]:
-        """What a caller or a callee does with a value is not known, and a load follows a link."""
+        """Return the operands of an instruction that may decide what the thread does next.
+
+        Besides the conditions of branches, these are the values that go to a caller or a callee,
+        whose use is unknown, and the address of a load, which may be following a linked structure.
+        """
         if instruction.opcode in ("br", "switch", "ret", "load"):
             return instruction.operands
         if isinstance(instruction, ir.Call) and not ir.is_intrinsic(instruction.callee_name):
@@ -68,7 +75,10 @@ class UseAnalysis:
     def _upstream(
         self, start: list[ir.Value], through: tuple[str, ...] = ()
     ) -> set[ir.Instruction]:
-        """Return the instructions that these values come from: through those opcodes, or through any."""
+        """Return the instructions that these values are computed from.
+
+        The search goes on only through the opcodes in `through`, or through all if that is empty.
+        """
         found = set()
         unvisited = list(start)
         while unvisited:

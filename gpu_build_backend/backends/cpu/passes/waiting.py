@@ -6,7 +6,7 @@ from gpu_build_backend import ir
 from gpu_build_backend.ir import types
 
 BARRIER = "gpu_build_sync_block"
-# The runtime's functions in which other threads run.
+# The runtime's functions that may switch to another fiber.
 PRIMITIVES = tuple(
     f"gpu_build_{name}"
     for name in "sync_block sync_grid sync_warp exchange ballot active_mask step yield poll sleep "
@@ -36,7 +36,10 @@ def waiting_only_at_barriers(references: ir.References) -> set[str]:
 
 
 def forget_restrict(module: ir.Module, waiting: set[str]) -> None:
-    """Other threads write behind a __restrict__ pointer while this one waits."""
+    """Remove `noalias` from the parameters of each function that waits.
+
+    While a thread waits, other threads write to the memory behind its __restrict__ pointers.
+    """
     for function in module.definitions():
         for parameter in function.parameters if function.name in waiting else ():
             parameter.attributes.pop("noalias", None)

@@ -1,4 +1,4 @@
-; PASS: backends.cpu.passes.reconvergence.keep_lanes_in_step(module)
+; PASS: backends.cpu.passes.reconvergence.reconverge_lanes(module)
 
 ; The block where the lanes meet again is written first, and still has the later place.
 ; CHECK-LABEL: @branch
