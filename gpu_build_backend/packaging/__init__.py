@@ -1,1 +1,1 @@
-"""What the hooks do: decide what a project's wheel and sdist gain, and have dist/ write it."""
+"""Decides what a project's wheel and sdist gain, for the hooks. formats/ writes the archives."""

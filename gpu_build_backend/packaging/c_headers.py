@@ -20,7 +20,10 @@ from gpu_build_backend.packaging.formats import environment, setuptools_quirks
 
 @contextlib.contextmanager
 def on_path(project: Project, headers: dict[str, bytes]) -> Iterator[None]:
-    """Every C and C++ compiler searches CPATH, so no inner backend needs a setting."""
+    """Write the headers to a folder, and put that folder on CPATH within the context.
+
+    Every C and C++ compiler searches CPATH, so no inner backend needs a setting.
+    """
     if not headers:
         yield
         return

@@ -1,4 +1,4 @@
-"""What an editable wheel gains: a build, and the finder that serves it and keeps it current."""
+"""Makes the files that an editable wheel gains: a build, and the finder that serves and updates it."""
 
 from __future__ import annotations
 

@@ -28,7 +28,7 @@ def requires(project: Project, kind: str, settings: Settings) -> list[str]:
 
 
 def call(project: Project, hook: str, folder: str, settings: Settings, *rest: str | None) -> str:
-    """Gives the name of what the hook made in the folder."""
+    """Call a hook of the inner backend, and return the name of what it made in the folder."""
     function = getattr(inner.load(project.backend), hook, None)
     if function is None:
         raise BuildError(

@@ -22,7 +22,10 @@ _RESERVED = re.compile(r"(con|prn|aux|nul|com[1-9¹²³]|lpt[1-9¹²³])(\..*)?"
 
 
 def check(path: Path, generated: Iterable[str]) -> None:
-    """`generated` are the paths of the files that the backend has added."""
+    """Warn if the wheel admits too old a Python, or has folder names that some systems cannot hold.
+
+    `generated` has the paths of the files that the backend has added.
+    """
     *_, tags = parse_wheel_filename(path.name)
     with zipfile.ZipFile(path) as archive:
         names = archive.namelist()
@@ -36,7 +39,7 @@ def _check_pythons(required: str | None, tags: frozenset[Tag]) -> None:
     major, oldest = shim.OLDEST_PYTHON
     try:
         admitted = SpecifierSet(required or "")
-    except InvalidSpecifier:  # which pip passes over
+    except InvalidSpecifier:  # pip ignores an invalid one
         admitted = SpecifierSet()
     too_old = [
         f"{major}.{minor}.{patch}"
@@ -53,7 +56,7 @@ def _check_pythons(required: str | None, tags: frozenset[Tag]) -> None:
 
 
 def _installs_on(tag: Tag, minor: int) -> bool:
-    """Whether the tag admits that release of Python 3."""
+    """Return whether the tag admits this minor release of Python 3."""
     own = re.fullmatch(r"[a-z]+3(\d*)", tag.interpreter)
     return own is not None and int(own[1] or 0) <= minor
 

@@ -27,12 +27,12 @@ from gpu_build_backend.plan.jobs import plan
 
 @dataclass
 class _Contents:
-    """What the modules need in an sdist, by the names that their jobs have."""
+    """The files and folders that the modules need in an sdist, by their names in the jobs."""
 
     paths: dict[str, Path] = field(default_factory=dict)
     folders: set[str] = field(default_factory=set)
-    private: set[str] = field(default_factory=set)  # those that the project's rules exclude
-    withheld: set[str] = field(default_factory=set)  # from one source at least
+    private: set[str] = field(default_factory=set)  # files that the project's rules exclude
+    withheld: set[str] = field(default_factory=set)  # files withheld from at least one source
 
 
 def requirements(project: Project) -> list[str]:
@@ -95,10 +95,13 @@ def _add_module(contents: _Contents, project: Project, module: Module) -> None:
 
 
 def _gather(project: Project, module: Module) -> inputs.Inputs:
-    """Other packages' headers may name the project's, but an sdist can be made without them."""
+    """Return a module's inputs, without other packages' headers if those cannot be found.
+
+    Such headers may include the project's own, but an sdist can be made without them.
+    """
     try:
         return inputs.gather(project, module)
-    except BuildError:  # any other fault shows again
+    except BuildError:  # an error with another cause is raised again below
         return inputs.gather(project, module, packages=False)
 
 

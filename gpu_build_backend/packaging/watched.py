@@ -1,4 +1,4 @@
-"""A build for an editable install: its files, and its state, which lists what it was made from."""
+"""Builds for an editable install, and records in its state what the build was made from."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class Watched:
     state: State
 
     def files(self, distribution: str) -> dict[str, bytes]:
-        """The folder that templates/wheel/editable/builds.py reads."""
+        """Return the files of the folder that templates/wheel/editable/builds.py reads."""
         kernels = self.kernels
         generated = files.for_editable(distribution, kernels.modules, kernels.native, kernels.cache)
         state = self.state | {"distribution": distribution}
@@ -59,7 +59,11 @@ class Watched:
 
 
 def build(root: Path, settings: Settings, search_path: Sequence[str] = ()) -> Watched:
-    """Each digest is taken before the build reads that file, so a save meanwhile is a change."""
+    """Build the project's kernels, and return them with the state that lists their inputs.
+
+    Each digest is taken before the build reads that file, so a file that is saved during the build
+    counts as changed.
+    """
     started = time.time_ns()
     pyproject = root.absolute() / "pyproject.toml"
     digests = {pyproject: shim.digest(pyproject)}
@@ -160,13 +164,19 @@ def _overrides(project: Project) -> dict[str, str]:
 
 
 def _lasting(settings: Settings) -> dict[str, str]:
-    """No credential is written down, and no later import waits for the machines of this build."""
+    """Return the settings to store for rebuilds, which are all but those for remote machines.
+
+    So no credential is written down, and no later import waits for the machines of this build.
+    """
     found = overrides.collect(settings)
     return {f"gpu-build.{key}": found[key] for key in found if key not in overrides.REMOTE_NAMES}
 
 
 def _digest_unless_saved(path: Path, since: int) -> str:
-    """For a file that only the build itself has shown to be an input."""
+    """Return a file's digest, or _UNKNOWN if it is missing or has changed since the build began.
+
+    This is for a file that only the build itself has shown to be an input.
+    """
     digest = shim.digest(path)
     if digest is None or path.stat().st_ctime_ns >= since:
         return _UNKNOWN

@@ -98,7 +98,7 @@ def _for_pyinstaller(
 
 
 def _python_files_near(project: Project) -> Iterator[str]:
-    """The files that could collide with a module in the two usual layouts."""
+    """Yield the project's files that could collide with a module, in a flat or a src layout."""
     for base in (project.root, project.root / "src"):
         for module in project.modules:
             path = module.name.replace(".", "/")

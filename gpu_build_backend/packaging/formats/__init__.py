@@ -1,1 +1,1 @@
-"""Wheels, sdists and the inner backend. Nothing here knows of GPUs."""
+"""Writes wheels and sdists, and loads the inner backend. Nothing here knows of GPUs."""

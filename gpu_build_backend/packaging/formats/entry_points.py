@@ -13,7 +13,7 @@ def named(text: str, group: str, name: str) -> str | None:
 
 
 def with_added(text: str, group: str, name: str, value: str) -> str:
-    """The rest of the text stays as it is."""
+    """Return the text of entry_points.txt with one more entry point, and the rest unchanged."""
     heading = f"[{group}]"
     line = f"{name} = {value}"
     if found := re.search(rf"(?m)^{re.escape(heading)}", text):

@@ -1,4 +1,4 @@
-"""Settings that reach the inner backend through the environment."""
+"""Passes settings to the inner backend through environment variables."""
 
 from __future__ import annotations
 

@@ -20,7 +20,7 @@ def source_date_epoch() -> int | None:
 
 
 def plain_mode(mode: int) -> int:
-    """Permissions that keep nothing of the builder's but whether the file is a program."""
+    """Return permissions that keep nothing of `mode` but whether the file is executable."""
     return 0o755 if mode & stat.S_IXUSR else 0o644
 
 

@@ -17,9 +17,11 @@ def names(archive: Path) -> set[str]:
 
 
 def extend(inner: Path, files: dict[str, Path], links: dict[str, str], folder: Path) -> Path:
-    """`files` and `links` replace the inner backend's own copies, which may be of an older commit.
+    """Write the inner backend's sdist to `folder` with `files` and `links` added, and return its
+    path.
 
-    Both ends of a link are paths from the top folder.
+    They replace the inner backend's own copies, which may be of an older commit. Both ends of a
+    link are paths from the top folder.
     """
     epoch = output.source_date_epoch()
     with (
@@ -59,7 +61,10 @@ def extend(inner: Path, files: dict[str, Path], links: dict[str, str], folder: P
 
 
 def _past_links(name: str, links: dict[str, str]) -> str:
-    """What the inner backend has copied from a linked folder belongs where the link leads."""
+    """Return a member's path with the linked folders in it resolved.
+
+    What the inner backend has copied from a linked folder belongs where the link leads.
+    """
     place, *folders, file = name.split("/")
     for part in folders:
         place = links.get(f"{place}/{part}", f"{place}/{part}")

@@ -1,4 +1,4 @@
-"""Habits of setuptools that get in the way of a project with kernels."""
+"""Works around the habits of setuptools that get in the way of a project with kernels."""
 
 from __future__ import annotations
 
@@ -19,8 +19,11 @@ _EXTRA_CONFIG = "DIST_EXTRA_CONFIG"  # names a file that it reads after setup.cf
 def not_packages(
     root: Path, is_source: Callable[[Path], bool], modules: Collection[str]
 ) -> Iterator[None]:
-    """Its discovery takes a top-level folder of sources for a package. Beside another package it
-    then gives up, and beside a single file it leaves that file out."""
+    """Keep setuptools from taking a top-level folder of kernel sources for a package.
+
+    Otherwise its discovery gives up if there is another package, and leaves out the project's
+    module if that is a single file.
+    """
     from setuptools.discovery import FlatLayoutModuleFinder
     from setuptools.discovery import FlatLayoutPackageFinder as Finder
 
@@ -53,7 +56,10 @@ def _only_sources(folder: Path, is_source: Callable[[Path], bool]) -> bool:
 
 @contextlib.contextmanager
 def extensions_compiled_again() -> Iterator[None]:
-    """It compiles an extension only if a source file is newer, whatever became of the headers."""
+    """Make setuptools compile every extension again within the context.
+
+    By itself it compiles one only if a source file is newer, even if a header has changed.
+    """
     config = configparser.ConfigParser(interpolation=None)
     config.read(os.environ.get(_EXTRA_CONFIG, []), encoding="utf-8")
     config.read_dict({"build_ext": {"force": "1"}})
@@ -65,7 +71,10 @@ def extensions_compiled_again() -> Iterator[None]:
 
 
 def leftover(root: Path, name: str) -> Path | None:
-    """It puts all of build/lib into a wheel, with the files that the project no longer has."""
+    """Return the path of a file in build/lib if the project itself has no such file, or else None.
+
+    setuptools puts all of build/lib into a wheel, with the files that the project no longer has.
+    """
     found = [folder / name for folder in root.glob("build/lib*") if (folder / name).exists()]
     if not found:
         return None
@@ -79,7 +88,10 @@ def leftover(root: Path, name: str) -> Path | None:
 
 @contextlib.contextmanager
 def no_new_egg_info(root: Path) -> Iterator[None]:
-    """It writes one just to list its requirements, which a failed build would leave behind."""
+    """Remove each .egg-info folder that appears within the context.
+
+    setuptools writes one just to list its requirements, and a failed build would leave it behind.
+    """
 
     def found() -> set[Path]:
         return {*root.glob("*.egg-info"), *root.glob("*/*.egg-info")}

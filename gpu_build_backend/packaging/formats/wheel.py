@@ -41,7 +41,7 @@ def record_hash(data: bytes) -> str:
 
 
 def distribution_of(wheel: Path) -> str:
-    """Its normalised name, with underscores as in a file's name."""
+    """Return a wheel's normalised distribution name, with underscores as in a file's name."""
     return _parse_name(wheel)[0].replace("-", "_")
 
 
@@ -57,7 +57,7 @@ def _parse_name(wheel: Path) -> tuple[str, frozenset[Tag]]:
 
 
 def check_free(packages: Iterable[str], existing: Iterable[str]) -> None:
-    """Refuses a generated package that would shadow, or be shadowed by, a file of the project."""
+    """Refuse a generated package that would shadow, or be shadowed by, a file of the project."""
     stems = {}
     for name in existing:
         inside = re.sub(r"^[^/]+\.data/(?:purelib|platlib)/", "", name)
@@ -76,7 +76,11 @@ def check_free(packages: Iterable[str], existing: Iterable[str]) -> None:
 
 
 def extend(inner: Path, files: dict[str, bytes], folder: Path, binary_tags: list[Tag]) -> Path:
-    """Writes the final wheel, in which `files` win. If there are `binary_tags`, a pure wheel gets those instead."""
+    """Write the inner backend's wheel to `folder` with `files` added, and return its path.
+
+    `files` replace members of the same name. A pure wheel is retagged with `binary_tags`, if there
+    are any.
+    """
     _, tags = _parse_name(inner)
     pure = all(tag.abi == "none" and tag.platform == "any" for tag in tags)
     retag = pure and bool(binary_tags)
@@ -112,7 +116,7 @@ def extend(inner: Path, files: dict[str, bytes], folder: Path, binary_tags: list
 
 
 def create(path: Path, files: dict[str, bytes]) -> Path:
-    """Writes a wheel of these files, which are all of it but RECORD."""
+    """Write a wheel of these files, with a RECORD that is made here, and return its path."""
     (about,) = (name for name in files if re.fullmatch(r"[^/]+\.dist-info/WHEEL", name))
     record = about.removesuffix("WHEEL") + "RECORD"
     rows = [(name, record_hash(data), str(len(data))) for name, data in files.items()]
@@ -129,7 +133,10 @@ def _record_file(name: str, rows: list[tuple[str, str, str]]) -> bytes:
 
 
 def check_no_clash(in_both: Iterable[str]) -> None:
-    """A stub that `gpu-build build --stubs` wrote into the project gives way to the new one."""
+    """Refuse a file that both the project and the backend provide, unless it may be replaced.
+
+    Entry points may, and so may a stub that `gpu-build build --stubs` wrote into the project.
+    """
     for path in in_both:
         if not path.endswith((".pyi", "/py.typed", f".dist-info/{ENTRY_POINTS}")):
             raise Collision(
@@ -138,7 +145,10 @@ def check_no_clash(in_both: Iterable[str]) -> None:
 
 
 def _retagged_name(name: str, tags: list[Tag]) -> str:
-    """What comes before the tags stays as the inner backend spelled it, to match .dist-info."""
+    """Return a wheel's file name with these tags.
+
+    What comes before the tags stays as the inner backend spelled it, to match .dist-info.
+    """
     parts = [
         name.rsplit("-", 3)[0],
         ".".join(sorted({tag.interpreter for tag in tags})),
