@@ -131,6 +131,11 @@ PROJECTS = {
     "echo": kernels("echo.cu", targets=BOTH, module="program = true"),
     "faulty": kernels("faults.cu", targets="cpu-checked"),
     "together": kernels("together.cu", targets="sm_90 compute_75"),
+    "one_meaning": kernels(
+        "one_meaning.cu",
+        targets="sm_90 sm_100",
+        module='cuda-flags = "-DSCALE=2 -fmad=false -ftz=true"',
+    ),
     "copies": kernels("copies.cu", targets="sm_90 gfx942"),
     "plainest_cpu": kernels("on_cpu.cu", targets=f"cpu-{platform.machine()}"),
     "gpus_only": partial(projects.make, targets="nvidia amd"),
@@ -154,7 +159,7 @@ ON_THE_CPU += [
     "tables_by_python",
     "tables_by_native",
 ]
-ON_THE_CPU += ["operators"]
+ON_THE_CPU += ["operators", "one_meaning"]
 CPU_ENDINGS = {"cpu": "_on_cpu", "cpu-checked": "_checked"}
 SAMPLES = sorted(path.parent.name for path in projects.SAMPLES.glob("*/pyproject.toml"))
 

@@ -32,6 +32,7 @@ _FOR_OTHER_PROGRAMS = ("compiler-options", "ptxas-options")
 _FORWARDING = ("--forward-unknown-to-host-compiler", "--forward-unknown-opts")
 _ITEM = re.compile(r'(?:\\.|"(?:\\.|[^"\\])*"|[^,])+')
 _DEFINITION = re.compile(r"[A-Za-z_]\w*(=.*)?")
+_HANDS_ON = ("-Xclang", "-Xpreprocessor", "-Xarch_device", "-mllvm")
 _DEEPEST_FILE = 15
 _ONLY_FOR_HOST_CODE = re.compile(
     r"-(W(?!p,).*|w|O.?|g.*|pthread|pipe|m(arch|tune)=.*|m64|f(no-)?(PIC|pic|PIE|pie|openmp"
@@ -91,13 +92,13 @@ def is_an_installation(folder: str) -> bool:
     return any(Path(folder, name).exists() for name in ("stdc-predef.h", "cuda_runtime.h"))
 
 
-def unwrapped(host_flags: Iterable[str]) -> Iterator[str]:
-    """Yield gcc's flags without the words that only hand the next one to its preprocessor."""
-    for flag in host_flags:
+def unwrapped(flags: Iterable[str]) -> Iterator[str]:
+    """Yield gcc's or clang's flags without the words that only hand the next one on to another stage."""
+    for flag in flags:
         if flag.startswith("-Wp,"):
             yield from flag.split(",")[1:]
-        elif flag != "-Xpreprocessor":
-            yield flag
+        elif flag not in _HANDS_ON:
+            yield flag.removeprefix("-Xclang=")
 
 
 def refusal(flag: str, hint: str) -> BuildError:

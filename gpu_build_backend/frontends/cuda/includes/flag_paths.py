@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from gpu_build_backend.frontends.cuda.flags import cuda_flags
@@ -26,7 +26,6 @@ _EMBED_FOLDER = "--embed-dir"
 _OTHER_FILE = "-include-pch"
 _NAMES = [*_FOLDERS, *_UNDER_PREFIX, *_PREFIXES, *_HEADERS, *_MACROS, _EMBED_FOLDER, _OTHER_FILE]
 _FLAG = re.compile(f"({'|'.join(map(re.escape, sorted(_NAMES, key=len, reverse=True)))})=?(.*)")
-_HANDS_ON = ("-Xclang", "-Xpreprocessor", "-Xarch_device", "-mllvm")
 _NOT_BESIDE = ("-I-", "--include-barrier", "--no-source-include")
 
 
@@ -59,7 +58,7 @@ def of(options: Options) -> FlagPaths:
 
 def _add(found: FlagPaths, flags: Iterable[str]) -> None:
     prefix = ""
-    words = _unwrapped(flags)
+    words = cuda_flags.unwrapped(flags)
     for word in words:
         match = _FLAG.fullmatch(word)
         if word in _NOT_BESIDE:
@@ -87,12 +86,3 @@ def _add_value(found: FlagPaths, name: str, value: str, prefix: str) -> None:
         found.embed_folders.append(value)
     else:
         found.other_files.append(value)
-
-
-def _unwrapped(flags: Iterable[str]) -> Iterator[str]:
-    """Yield the flags without the words that only hand the next one on to another stage."""
-    for flag in flags:
-        if flag.startswith("-Wp,"):
-            yield from flag.split(",")[1:]
-        elif flag not in _HANDS_ON:
-            yield flag.removeprefix("-Xclang=")

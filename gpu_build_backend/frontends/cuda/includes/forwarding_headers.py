@@ -8,15 +8,15 @@ from gpu_build_backend.frontends.cuda.includes import library_headers
 
 # The preludes already declare what these hold.
 C_HEADERS = ("assert", "float", "inttypes", "limits", "math", "stddef", "stdint", "stdio", "stdlib")
-_COVERED = [f"{name}.h" for name in (*C_HEADERS, "string", "stdbool", "sys/types")]
-_COVERED += [f"c{name}" for name in (*C_HEADERS, "string")]
+IN_THE_PRELUDES = [f"{name}.h" for name in (*C_HEADERS, "string", "stdbool", "sys/types")]
+IN_THE_PRELUDES += [f"c{name}" for name in (*C_HEADERS, "string")]
 _RUNTIME = (
     "builtin_types.h cuda.h cuda_runtime.h cuda_runtime_api.h device_atomic_functions.h "
     "device_functions.h device_launch_parameters.h driver_types.h math_functions.h "
     "vector_functions.h vector_types.h"
 ).split()
 # Whatever these declare is the same for every NVIDIA target.
-SAME_FOR_ALL_TARGETS = frozenset([*_COVERED, *_RUNTIME, "math_constants.h"])
+SAME_FOR_ALL_TARGETS = frozenset([*IN_THE_PRELUDES, *_RUNTIME, "math_constants.h"])
 
 # Each header of ours in include/cuda, with the names by which sources ask for it.
 CUDA_HEADERS = {
@@ -94,7 +94,7 @@ _HIP_HEADERS = [
 # This is the only header that CuPy's complex numbers take from Thrust.
 _THRUST_NAMESPACE = "thrust/detail/config/namespace.h"
 # cuFFT is a host library, whose header kernels include only for these types.
-_CUFFT = (
+CUFFT_TYPES = (
     "#include <cuComplex.h>\ntypedef float cufftReal;\ntypedef double cufftDoubleReal;\n"
     "typedef cuComplex cufftComplex;\ntypedef cuDoubleComplex cufftDoubleComplex;\n"
 )
@@ -116,7 +116,7 @@ def for_clang() -> dict[str, bytes]:
     files |= _forwards(_FURTHER_HEADERS) | _system_headers()
     for ours, names in CUDA_HEADERS.items():
         files |= dict.fromkeys(names, f"#include <cuda/{ours}>\n")
-    files["cufft.h"] = _CUFFT
+    files["cufft.h"] = CUFFT_TYPES
     files |= library_headers.forwards()
     files[_THRUST_NAMESPACE] = (
         "#define THRUST_NAMESPACE_BEGIN namespace thrust {\n#define THRUST_NAMESPACE_END }\n"

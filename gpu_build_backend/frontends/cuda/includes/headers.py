@@ -28,6 +28,7 @@ from gpu_build_backend.frontends.files import (
 from gpu_build_backend.frontends.tree import folder_of, printable
 from gpu_build_backend.model.options import Options
 
+COMPUTED_HEADER = "a macro"  # among the headers that a source asks of its compiler
 SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl", ".def")
 
 
@@ -128,7 +129,7 @@ class _Search:
                 self.computed_embeds.add(include, file.name)
             elif include.computed:
                 self.computed_includes.add(include, file.name)
-                self.dependencies.elsewhere.add("a macro")
+                self.dependencies.elsewhere.add(COMPUTED_HEADER)
             elif include.keyword == "embed":
                 named[include] = self._embed(include, own)
                 self.embedded += named[include]

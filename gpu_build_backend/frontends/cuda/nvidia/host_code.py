@@ -11,13 +11,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from gpu_build_backend.frontends.cuda.includes.headers import COMPUTED_HEADER
 from gpu_build_backend.frontends.cuda.nvidia import nvrtc_headers
 from gpu_build_backend.frontends.files import code_of
 from gpu_build_backend.frontends.record import Unit
 
 _DEVICE_HEADER = re.compile(
     r"(cuda/(?!stream_ref|memory_resource)|nv/|crt/|cooperative_groups|gpu_build/|hip/).*"
-    r"|cub/(block|warp|thread)/.*|(mma|cuComplex|cuda|thrust/complex)\.h|a macro"
+    r"|cub/(block|warp|thread)/.*|(mma|cuComplex|cuda|thrust/complex)\.h"
     r"|cuda_(runtime|device|fp|bf|pipeline|awbarrier|texture|surface)\w*\.h"
     r"|(sm|device|vector|math|texture|surface|builtin|library)_\w+\.h"
 )
@@ -58,7 +59,7 @@ def _signs(unit: Unit) -> Iterator[str]:
         if found := _HOST_ONLY.search(code):
             yield f"{found[0].strip()} in {name}"
         mentions.update(_NAME_BEFORE_BRACKETS.findall(code))
-    for header in sorted(dependencies.elsewhere):
+    for header in sorted(dependencies.elsewhere - {COMPUTED_HEADER}):
         if header not in nvrtc_headers.standard() and not _DEVICE_HEADER.fullmatch(header):
             yield f"<{header}>"
     # Under NVRTC, a function with no annotation is device code. So such a function is a sign of

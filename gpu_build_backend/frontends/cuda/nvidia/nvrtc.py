@@ -180,7 +180,7 @@ def _include_dirs(space: Workspace, dialect: _Dialect) -> list[str]:
     libc = space.shared_files("nvrtc-headers", nvrtc_headers.standard, cached=False)
     plain = cuda_flags.values(options.cuda_flags, "include-path")
     system = cuda_flags.values(options.cuda_flags, "system-include")
-    late = [folder for folder in (*plain, *system) if _is_an_installation(folder)]
+    late = [folder for folder in (*plain, *system) if cuda_flags.is_an_installation(folder)]
     own = {part: space.link(part, release[part].locate() / "include") for part in _HEADER_PARTS}
     folders = [*options.include_dirs, common.own_headers(space)]
     folders += [folder for folder in plain if folder not in late]
@@ -189,14 +189,6 @@ def _include_dirs(space: Workspace, dialect: _Dialect) -> list[str]:
     folders += [folder for folder in system if folder not in late]
     folders.append(_adapted(space, dialect, "cccl"))
     return [*folders, own["cccl"], f"{own['cccl']}/cccl", *late]
-
-
-def _is_an_installation(folder: str) -> bool:
-    """Return whether the folder has the C library's or a toolkit's headers, and so is searched last.
-
-    NVRTC cannot read the C library's headers, and needs those of its own release of CUDA.
-    """
-    return any(Path(folder, name).exists() for name in ("stdc-predef.h", "cuda_runtime.h"))
 
 
 def _flags(space: Workspace, dialect: _Dialect, source: str, extra: tuple[str, ...]) -> list[str]:

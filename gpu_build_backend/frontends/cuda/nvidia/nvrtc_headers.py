@@ -6,7 +6,10 @@ import functools
 import re
 from pathlib import Path
 
-from gpu_build_backend.frontends.cuda.includes.forwarding_headers import _COVERED, _CUFFT
+from gpu_build_backend.frontends.cuda.includes.forwarding_headers import (
+    CUFFT_TYPES,
+    IN_THE_PRELUDES,
+)
 
 _LIBCUXX = (
     "array atomic bit complex concepts functional initializer_list iterator limits numeric "
@@ -49,8 +52,8 @@ def standard() -> dict[str, bytes]:
         includes = "".join(f"#include <cuda/std/{name}>\n" for name in names)
         return includes + "namespace std { using namespace ::cuda::std; }\n"
 
-    files = dict.fromkeys((*_COVERED, *_IMPLICITLY_INCLUDED), "")
-    files["cufft.h"] = _CUFFT
+    files = dict.fromkeys((*IN_THE_PRELUDES, *_IMPLICITLY_INCLUDED), "")
+    files["cufft.h"] = CUFFT_TYPES
     files |= dict.fromkeys(("stdint.h", "cstdint", "inttypes.h"), _INTEGERS)
     files |= {name: forward(name) for name in _LIBCUXX}
     for name in ("array", "tuple", "utility"):  # in libstdc++ these bring std::min and std::max

@@ -1,0 +1,28 @@
+// It has host code, so nvcc compiles it for NVIDIA. Its flags are in tests/support/wheels.py.
+#include <cuda_fp16.h>
+#include <limits>
+
+#ifndef SCALE
+#define SCALE 1
+#endif
+
+template <int A, int B> struct Tile {
+  static constexpr int threads = A * B;
+};
+
+__global__ void __launch_bounds__(Tile<8, 8>::threads) results(const float* x, float* out) {
+  out[0] = SCALE;
+  out[1] = x[0] * x[0] + x[1];
+  out[2] = x[2] * x[3];
+  out[3] = float(std::numeric_limits<__half>::max());
+}
+
+__global__ void only_later(float* out) {
+#if __CUDA_ARCH__ >= 1000
+  *out = 7;
+#endif
+}
+
+// clang-format off
+void start(float* x) { results << <1, 64 >> > (x, x); }
+// clang-format on
