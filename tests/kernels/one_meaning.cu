@@ -23,6 +23,4 @@ __global__ void only_later(float* out) {
 #endif
 }
 
-// clang-format off
-void start(float* x) { results << <1, 64 >> > (x, x); }
-// clang-format on
+void start(float* x) { results<<<1, 64>>>(x, x); }
