@@ -51,9 +51,7 @@ def link(space: Workspace, target: Target, object_file: str) -> bytes:
 
 
 def runtime(space: Workspace, target: Target) -> str:
-    """Return a folder with the runtime's object file and bitcode, and stubs of the system's
-    libraries.
-    """
+    """Return a folder with the runtime's object file and bitcode, and the stub libraries."""
     folder = shim.TEMPLATES / "device/cpu"
     paths = sorted(path for path in folder.rglob("*") if path.suffix in (".h", ".cpp"))
     sources = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}

@@ -1,5 +1,6 @@
-"""Triton's `Language` record. It matches tables to sources, and plans a job for each variant and
-target.
+"""The `Language` record for Triton.
+
+It matches tables to sources, and plans a job for each variant and target.
 """
 
 from __future__ import annotations
@@ -67,8 +68,9 @@ class _Source:
                 self.tables[key] = table
 
     def without_table(self) -> list[ast.FunctionDef]:
-        """Return the source's kernels that no table builds. A function that another calls is no
-        kernel.
+        """Return the source's kernels that no table builds.
+
+        A function that another one calls is not a kernel.
         """
         called = {path[0] for each in self.functions for path in statements.read(each)}
         built = {table.expression or key for key, table in self.tables.items()}

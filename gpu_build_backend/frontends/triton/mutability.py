@@ -154,9 +154,7 @@ class Kinds:
         return self._assignments[key]
 
     def _of_class(self, module: Module, node: ast.ClassDef) -> Kind:
-        """Return a class's kind, which is CODE if neither its instances nor its methods can change
-        it.
-        """
+        """Return a class's kind. It is CODE if its instances and methods cannot change it."""
         if any(self._project.library_name(module, each).startswith("enum.") for each in node.bases):
             return Kind.CONSTANT
         bound = [each for part in node.body for _, each in statements.bindings(part)]

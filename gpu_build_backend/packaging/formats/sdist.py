@@ -17,8 +17,7 @@ def names(archive: Path) -> set[str]:
 
 
 def extend(inner: Path, files: dict[str, Path], links: dict[str, str], folder: Path) -> Path:
-    """Write the inner backend's sdist to `folder` with `files` and `links` added, and return its
-    path.
+    """Copy the inner sdist to `folder` with `files` and `links` added, and return its path.
 
     They replace the inner backend's own copies, which may be of an older commit. Both ends of a
     link are paths from the top folder.

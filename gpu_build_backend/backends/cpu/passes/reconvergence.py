@@ -86,8 +86,9 @@ def _note_progress(builder: ir.Builder, point: ir.Instruction) -> None:
 def _loop_ends(
     order: list[ir.Block], places: dict[ir.Instruction, int], points: set[ir.Instruction]
 ) -> dict[str, int]:
-    """Return the place of the last back edge to each basic block whose loop has a reconvergence
-    point.
+    """Return the place of each loop's last back edge, by the loop's first basic block.
+
+    Only the loops that have one of `points` in them are listed.
     """
     points_before: dict[str, int] = {}  # of each block so far
     count = 0
