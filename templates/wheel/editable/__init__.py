@@ -18,7 +18,7 @@ _PUNCTUATION_TO_SPACES = {ord(each): " " for each in "[]{}.,=\"'"}
 
 
 class Install:
-    """What is known without reading state.json."""
+    """The facts about an editable install that are known without reading state.json."""
 
     def __init__(self, root: str, modules: list[str], shim: str, hosts: list[str]) -> None:
         self.root = root
@@ -26,7 +26,8 @@ class Install:
         self.shim = shim
         self.hosts = hosts  # top-level names whose extensions may hold copies of the images
         self.tops = {name.partition(".")[0] for name in modules}
-        self._wheel_won: bool | None = None  # at the last import of one of the modules
+        # Whether it did at the last import of one of the modules.
+        self._wheel_won: bool | None = None
 
     def yields(self, name: str) -> bool:
         """Return whether this name is left to a wheel of the project that Python finds first."""
@@ -45,7 +46,7 @@ class Install:
         return any(module.startswith(f"{name}.") for module in self.modules)
 
     def look_for_added(self, name: str) -> None:
-        """Takes in the modules that pyproject.toml has gained, if the name may lead to one."""
+        """Add the modules that pyproject.toml has gained, if this name may lead to one of them."""
         try:
             with open(os.path.join(self.root, "pyproject.toml"), "rb") as file:
                 text = file.read().decode(errors="replace")
@@ -60,7 +61,10 @@ class Install:
 
 
 class Finder:
-    """Asked first, so that a folder of sources cannot pass for the module of the same name."""
+    """The first finder on sys.meta_path.
+
+    It comes first so that a folder of sources cannot be taken for the module of the same name.
+    """
 
     def __init__(self, install: Install) -> None:
         self.install = install
@@ -86,7 +90,7 @@ class Finder:
 
 
 class LastFinder(Finder):
-    """Finds added modules, and makes a module's parent package where the project has none."""
+    """The last finder: it finds added modules, and makes parent packages that the project lacks."""
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
@@ -104,8 +108,8 @@ class LastFinder(Finder):
 
 
 def start(root: str, modules: list[str], shim: str, hosts: list[str]) -> None:
-    # A .pth file may run twice, and so may that of another install later on the path. These files
-    # are those of the first.
+    # A .pth file may run twice, and another install later on the path may have one too. These files
+    # belong to the first install, so its record is kept.
     earlier = [finder.install for finder in sys.meta_path if isinstance(finder, Finder)]
     install = earlier[0] if earlier else Install(root, modules, shim, hosts)
     others = [finder for finder in sys.meta_path if not isinstance(finder, Finder)]

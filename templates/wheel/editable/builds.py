@@ -40,13 +40,16 @@ class Build:
 
 
 _lock = RLock()
-_rebuilt: Build | None = None  # the newest that this process has had made
+_rebuilt: Build | None = None  # the newest rebuild that this process asked for
 _chosen: Build | None = None
 _shim_version: str | None = None  # of the backend whose shim this process has loaded
 
 
 def current() -> Build:
-    """Asked at each import of a module, since a source may be saved at any time."""
+    """Return the build that matches the sources, rebuilding if needed.
+
+    This is called at each import of a module, since a source may be saved at any time.
+    """
     global _chosen
     with _lock:
         _chosen = _up_to_date()
@@ -80,7 +83,10 @@ def find_spec(name: str) -> ModuleSpec | None:
 
 
 def find_shim(name: str) -> ModuleSpec | None:
-    """It is loaded once, and has all of its parts, so it serves every later build too."""
+    """Return the shim's module spec, and record which version of the backend it comes from.
+
+    The shim is loaded once. It has all of its optional parts, so it serves every later build too.
+    """
     global _shim_version
     build = last_or_current()
     _shim_version = build.state["backend"]
@@ -111,7 +117,7 @@ def _up_to_date() -> Build:
 
 
 def _rebuild(state: State, changed: str) -> Build | None:
-    """Gives None where the backend or a compiler is missing."""
+    """Have the backend rebuild. Return None if the backend or a compiler is missing."""
     import subprocess
 
     if sys.version_info < (3, 11) or not util.find_spec("gpu_build_backend"):
@@ -130,7 +136,10 @@ def _rebuild(state: State, changed: str) -> Build | None:
 
 
 def _keep_while_in_use(folder: str) -> None:
-    """The folder is this process's own. A fork inherits the lock, and the last one out cleans up."""
+    """Lock this process's rebuild folder, and remove it at exit.
+
+    A forked child inherits the lock, so the last process to exit removes the folder.
+    """
     import shutil
 
     held = os.open(folder, os.O_RDONLY)

@@ -67,7 +67,10 @@ def _changed_package_header(state: State) -> str | None:
 
 
 def _changed_variable(state: State) -> str | None:
-    """A variable that was set for the install alone keeps its value, and so is no change."""
+    """Name a changed environment variable, or return None.
+
+    A variable that was set only for the install keeps its recorded value, so it is no change.
+    """
     for name, recorded in state.get("variables", {}).items():
         if os.environ.get(name, recorded) != recorded:
             return f"the variable {name}"

@@ -1,4 +1,4 @@
-"""Which modules a pyproject.toml declares. The backend may not be there to ask."""
+"""Lists the modules that a pyproject.toml declares, without the backend, which may be absent."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ def modules_in(text: str) -> list[str]:
 
 
 def _names(tables: dict[str, Any]) -> list[str]:
-    """A dotted name without quotes is nested tables to TOML."""
+    """Return the modules' dotted names. TOML reads an unquoted dotted name as nested tables."""
     names = []
     for name, table in tables.items():
         if table and "." not in name and all(isinstance(each, dict) for each in table.values()):

@@ -1,4 +1,4 @@
-"""For a project with a c-header, whose extensions hold copies of the images."""
+"""Keeps up with extensions that hold copies of the images, in a project with a c-header."""
 
 from __future__ import annotations
 
@@ -17,9 +17,13 @@ from . import builds
 def find_through(
     finders: list[Any], name: str, path: Sequence[str] | None, target: ModuleType | None
 ) -> ModuleSpec | None:
-    """Some backends compile their extensions again at the first import of one of their modules."""
+    """Find a module with the other finders, and warn if it is an extension with stale images.
+
+    Some backends compile their extensions again at the first import of one of their modules, so the
+    generated headers are up to date and on CPATH while the finders run.
+    """
     build = builds.last_or_current()
-    if path is None:  # a top-level name, which is always the first
+    if path is None:  # a top-level name, which is always imported before its submodules
         build = builds.current()
         _update_headers(build)
     with _on_cpath(build.state["headers"]):

@@ -52,7 +52,7 @@ def _declares(pyproject: str, module: str) -> bool:
 
 
 def _entry_of_parent(name: str) -> str | None:
-    """Return the entry of sys.path that gave the nearest regular package around this name."""
+    """Return the entry of sys.path that holds the nearest regular package around this name."""
     parts = name.split(".")
     for depth in range(len(parts) - 1, 0, -1):
         path: str | None = getattr(sys.modules.get(".".join(parts[:depth])), "__file__", None)
