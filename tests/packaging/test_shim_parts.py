@@ -106,7 +106,7 @@ def test_a_wheels_copy_has_the_same_statements_on_the_same_lines():
     for name, copy in copies.items():
         assert copy.isascii()
         assert statements(copy) == statements((parts.FOLDER / name).read_text())
-    assert b'"""' not in copies["launch.py"] and b"A launch that can be kept" in copies["kernel.py"]
+    assert b'"""' not in copies["launch.py"] and b"a launch that can be kept" in copies["kernel.py"]
 
 
 def private_names(path):

@@ -25,7 +25,7 @@ KERNELS_IN_A_MESSAGE = 20
 
 
 class Gpu:
-    """The `gpu` attribute of a module of kernels. Making one gives the module its kernels."""
+    """The `gpu` attribute of a module of kernels. Creating it adds the kernels to the module."""
 
     def __init__(
         self,
@@ -72,11 +72,11 @@ class Gpu:
         return self._contents.globals
 
     def available(self) -> bool:
-        """Is there a device that one of the images runs on?"""
+        """Return whether there is a device that one of the images runs on."""
         return self._contents.module.devices.any_has_image()
 
     def load(self, device: object = None) -> None:
-        """Uploads the images now, instead of at their first use."""
+        """Upload the images now, instead of at their first use."""
         self._contents.whole_module.upload_all(self._device(device))
 
     def empty(self, shape: int | Sequence[int], dtype: Any, device: object = None) -> DeviceArray:
@@ -84,20 +84,20 @@ class Gpu:
         return array
 
     def to_device(self, array: Any, device: object = None) -> DeviceArray:
-        """A copy of a NumPy array, or of any other buffer."""
+        """Return a copy on the device of a NumPy array, or of any other buffer."""
         copy: DeviceArray = self._contents.own_arrays.upload(self._device(device), array)
         return copy
 
     def synchronize(self, device: object = None) -> None:
-        """Waits for all work on the device, and raises its first fault."""
+        """Wait for all work on the device, and raise its first fault."""
         self._device(device).synchronize()
 
     def handler(self, target: Any) -> Any:
-        """Decorates the function that answers a host function of its own or the given name."""
+        """Register the decorated function for the host function of its own or the given name."""
         return self._contents.handler(target)
 
     def operator(self, function: Any = None, /, *, mutates: Collection[str] = ()) -> Any:
-        """Decorates a function that allocates and launches, for every array library."""
+        """Turn a function that allocates and launches into an operator for every array library."""
         if function is None:
             return lambda function: self.operator(function, mutates=mutates)
         define = self._operators("operators").define
@@ -113,7 +113,7 @@ class Gpu:
         return self._bound("strides")(array)
 
     def _bound(self, name: str) -> Any:
-        """Later calls go straight to the function."""
+        # Return the named function, and store it on `gpu` for later calls to use directly.
         function = getattr(self._operators("libraries"), name)
         setattr(self, name, function)
         return function
@@ -134,7 +134,7 @@ class Gpu:
             from .wiring import Contents
 
             self._opened.append(Contents(self._name, self._folder, self._distribution, self._parts))
-        return self._opened[0]  # two threads that both made one agree on the first
+        return self._opened[0]  # if two threads each made one, both use the first
 
     def _before_exit(self) -> None:
         # Every GPU library imports ctypes, so a program without it has nothing to launch on.
@@ -171,7 +171,7 @@ class Gpu:
         block: object = None,
         name: str = "",
     ) -> int:
-        """Runs the program on the GPU, and returns its exit status."""
+        """Run the program on the GPU, and return its exit status."""
         return self._contents.main(args, grid, block, name)
 
 
@@ -192,14 +192,14 @@ def _check_size(path: str, expected: int, distribution: str) -> None:
     from .errors import DamagedImport, reinstall_advice
 
     if getattr(sys, "frozen", False):
-        cure = f"Have the tool that froze this program collect the data files of {distribution}."
+        hint = f"Have the tool that froze this program collect the data files of {distribution}."
     else:
-        cure = reinstall_advice(distribution)
-    raise DamagedImport(f"{fault}. {cure}")
+        hint = reinstall_advice(distribution)
+    raise DamagedImport(f"{fault}. {hint}")
 
 
 def _forget_kernels(namespace: dict[str, Any]) -> None:
-    """importlib.reload runs a module again in the namespace that holds its old kernels."""
+    # Remove the old kernels from a namespace in which importlib.reload runs a module again.
     for name, value in list(namespace.items()):
         if type(value).__module__.startswith(f"{__name__}."):
             del namespace[name]

@@ -34,7 +34,7 @@ class Use:
 
 class Arguments:
     def __init__(self, module: Module, caller: str, stream: int | None = None) -> None:
-        """`stream` is the one that the caller has named, if any."""
+        """Start with no arguments. `stream` is the stream that the caller has named, if any."""
         self._module = module
         self._caller = caller
         self._stream = stream
@@ -43,7 +43,7 @@ class Arguments:
         self.views: dict[int, View] = {}  # by the id of the array
         self.uses: list[Use] = []
         self.device: Device | None = None
-        self.address_count = 0  # those inside structs too
+        self.address_count = 0  # including the addresses inside structs
 
     def add(self, label: str, layout: Layout, value: object) -> None:
         self._label = label
@@ -85,7 +85,7 @@ class Arguments:
     def _read(self, array: object) -> View:
         view = libraries.read(array, self._module.devices, self._expected_stream)
         others = [other.device for other in self.views.values()]
-        if view.device and view.device.driver.vendor == CPU:  # which reaches no GPU's address
+        if view.device and view.device.driver.vendor == CPU:  # the CPU cannot read a GPU's memory
             others.append(self.device)
         for other in others:
             if view.device and other not in (view.device, None):
@@ -108,12 +108,16 @@ class Arguments:
         return device
 
     def stream(self, device: Device) -> int:
-        """The given one, else a framework's, else one that an array names, else the ambient one."""
+        """Return the stream to launch on.
+
+        The first choice is the caller's stream, then a framework's, then one that an array names,
+        and last the ambient stream.
+        """
         if self._stream is not None:
             return self._stream
         views = sorted(self.views.values(), key=_precedence)
         named = [view.stream for view in views if view.stream is not None]
-        if len(set(named)) > 1:  # a launch on any but the one that is captured would end the graph
+        if len(set(named)) > 1:  # during graph capture, any other stream would end the capture
             named = list(filter(device.is_capturing, named)) or named
         return named[0] if named else libraries.ambient_stream(device)
 
@@ -129,7 +133,7 @@ def _precedence(view: View) -> int:
 
 
 def in_order(signature: Signature, args: Sequence[Any], named: dict[str, Any]) -> list[Any]:
-    """One value for each parameter."""
+    """Return one value for each parameter, in the parameters' order."""
     names = [param.name for param in signature.params]
     rest = names[len(args) :]
     given = {}

@@ -50,12 +50,12 @@ class Member(NamedTuple):
 
 
 class Parts(NamedTuple):
-    is_packed: bool  # then it is a struct of structs.py, and these are only its pointers
+    is_packed: bool  # if so, it is a struct of structs.py, and `members` are only its pointers
     members: list[Member]
 
 
 def encode(layout: Layout, value: Any, address_of: AddressOf) -> bytes:
-    """As values.encode, for every type."""
+    """Return the bytes of a value of any C type. This extends values.encode."""
     if type(value).__name__ in TENSOR_MAPS and layout.size == TENSOR_MAP_SIZE:
         return ctypes.string_at(value.getPtr(), TENSOR_MAP_SIZE)
     if layout.kind in AGGREGATES:
@@ -71,7 +71,7 @@ def encode(layout: Layout, value: Any, address_of: AddressOf) -> bytes:
 
 
 def _integer(layout: Layout, value: Any, bits: int) -> int:
-    """An enum also takes an enumerator's name, or a Python enum."""
+    """Return an integer's bits. An enum also takes an enumerator's name or a Python enum."""
     names = layout.enumerators
     if names and hasattr(type(value), "__members__"):
         value = _enumerator(names, value)
@@ -166,7 +166,10 @@ def _encode_untyped(layout: Layout, value: Any, address_of: AddressOf) -> bytes:
 
 
 def _is_array(value: object) -> bool:
-    """The type is asked first, since to read an array's interface may wait for its device."""
+    """Return whether the value is a GPU array.
+
+    The type is asked first, since reading an array's interface may wait for its device.
+    """
     protocols = ("__dlpack__", "__cuda_array_interface__")
     return any(hasattr(each, name) for each in (type(value), value) for name in protocols)
 
@@ -204,7 +207,7 @@ def _encode_aggregate(layout: Layout, value: Any, address_of: AddressOf) -> byte
 
 
 def _given(layout: Layout, value: Any) -> list[Member]:
-    """All members with their values, or the one of a union."""
+    """Return all members with their values, or for a union the one member that was given."""
     members = members_of(layout)
     given = _by_key(layout, [member.key for member in members], value)
     return [each._replace(value=given[each.key]) for each in members if each.key in given]
@@ -215,7 +218,11 @@ def _is_packed(value: object) -> bool:
 
 
 def _held(layout: Layout, packed: Any) -> list[Member]:
-    """Another kernel may have made it, whose table says other things of its arrays."""
+    """Return the pointers of a packed struct, with the values that it holds for them.
+
+    The struct may come from another kernel, whose table declares other things about the arrays. So
+    the layouts of the pointers are taken from `layout`.
+    """
     if _outline(layout) != _outline(packed.gpu_build_layout):
         raise TypeError(f"got a {type(packed).__name__}, which has other fields")
     held = packed.gpu_build_pointers
@@ -230,13 +237,13 @@ def _outline(layout: Layout) -> object:
 
 
 def _own_members(layout: Layout) -> list[Member]:
-    """A pointer's fields are those of what it points to."""
+    """Return an aggregate's members. A pointer has none: its fields describe what it points to."""
     return members_of(layout) if layout.kind in AGGREGATES else []
 
 
 @cache
 def pointers_in(layout: Layout) -> list[Member]:
-    """At any depth, each with its position in this list for a key."""
+    """Return the pointers at any depth of a type. Each one's key is its position in the list."""
     if layout.kind == "pointer":
         return [Member(0, 0, layout)]
     found: list[Member] = []
@@ -254,7 +261,7 @@ def _place(layout: Layout, member: Member, value: object) -> object:
 
 
 def pointer_values(layout: Layout, value: Any, start: int) -> Iterator[Member]:
-    """Each pointer in a value, with what it is given."""
+    """Yield each pointer in a value, with what was given for it."""
     if layout.kind == "pointer":
         yield Member(None, start, layout, value=value)
     elif pointers_in(layout) and not isinstance(value, (bytes, bytearray)):
@@ -263,7 +270,10 @@ def pointer_values(layout: Layout, value: Any, start: int) -> Iterator[Member]:
 
 
 def split(layout: Layout, value: Any) -> Parts | None:
-    """Of a value that `encode` has taken, if a fast path can pack its members one by one."""
+    """Split a value that `encode` has accepted into members for a fast path to pack one by one.
+
+    Return None if the value has to be encoded whole.
+    """
     if layout.kind not in AGGREGATES:
         return None
     if _is_packed(value):
@@ -284,7 +294,7 @@ def split(layout: Layout, value: Any) -> Parts | None:
 
 @contextmanager
 def naming(subject: str) -> Iterator[None]:
-    """Starts the sentence of a refusal."""
+    """Put `subject` in front of the message of a TypeError or ValueError that is raised inside."""
     try:
         yield
     except (TypeError, ValueError) as error:
@@ -314,7 +324,10 @@ def _by_key(layout: Layout, keys: list[str | int], value: Any) -> dict[Any, Any]
 
 
 def _named_fields(keys: list[str | int], value: Any) -> dict[Any, Any] | None:
-    """Records and ctypes structs go by their fields' names, because their padding may differ."""
+    """Return a value's fields by name, or None if they go by position.
+
+    NumPy records and ctypes structs go by their fields' names, because their padding may differ.
+    """
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, ctypes.Structure):
@@ -329,7 +342,7 @@ def _named_fields(keys: list[str | int], value: Any) -> dict[Any, Any] | None:
 
 
 def _ctypes_field(record: ctypes.Structure, name: str, kind: Any) -> Any:
-    """ctypes would cut an array of characters at its first zero."""
+    """Return a field of a ctypes struct, without cutting a character array at its first zero."""
     if issubclass(kind, ctypes.Array) and kind._type_ is ctypes.c_char:
         place = getattr(type(record), name)
         return bytes(record)[place.offset : place.offset + place.size]
@@ -349,7 +362,7 @@ def _in_sequence(layout: Layout, count: int, value: Any) -> Any:
 
 
 def with_bit_field(whole: bytearray, member: Member, value: Any) -> bytes:
-    """The bytes from the member's offset on that it has bits in, with this value in them."""
+    """Return the bytes that a bit-field touches, from its offset on, with this value in it."""
     size = (member.shift + member.bits + 7) // 8
     number = int.from_bytes(whole[member.offset : member.offset + size], "little")
     number &= ~((1 << member.bits) - 1 << member.shift)
@@ -358,7 +371,10 @@ def with_bit_field(whole: bytearray, member: Member, value: Any) -> bytes:
 
 
 def decode(layout: Layout, data: bytes) -> Any:
-    """A struct becomes a dict, an array a list, and a pointer its address."""
+    """Return the Python value of C bytes: a dict for a struct, a list for an array, or a number.
+
+    A pointer becomes its address.
+    """
     data = bytes(data[: layout.size])
     if values.letter(layout):
         return struct.unpack("<" + values.letter(layout), data)[0]

@@ -1,4 +1,7 @@
-"""Keeps compiled images and tuning in the backend's cache folder. Any fault in it costs time only."""
+"""Keeps compiled images and tuning results in the backend's cache folder.
+
+A fault in the cache costs only time.
+"""
 
 import contextlib
 import hashlib

@@ -1,4 +1,4 @@
-"""The errors of the driver, the device and the installed files, and the cures that they name."""
+"""The errors of the driver, the device and the installed files, and the hints that they give."""
 
 
 class Error(RuntimeError):
@@ -21,7 +21,7 @@ def rebuild_advice(distribution: str, targets: str) -> str:
 
 
 def show(value: object) -> str:
-    """A value's type for a message, with the value itself if that is short."""
+    """Describe a value for a message: its type, and the value itself if that is short."""
     kind = type(value).__name__
     if isinstance(value, (int, float, str, complex)) and len(repr(value)) < 60:
         return f"{kind} {value!r}"

@@ -1,4 +1,4 @@
-"""A kernel with variants, and the shares that hold large ones. Only in wheels that have one."""
+"""A kernel with variants, and the shards of large families. Only in wheels that have one."""
 
 from __future__ import annotations
 
@@ -21,15 +21,15 @@ VARIANTS_IN_A_MESSAGE = 12
 ANY_ARRAY = Layout({"kind": "pointer", "size": 8, "const": True, "strided": True})
 # A variant is the manifest's own list, since a record for each of thousands would slow the start.
 Variant = list[Any]
-VALUES, OUTLINE, SHARES = range(3)
+VALUES, OUTLINE, SHARDS = range(3)
 
 
-class Shares:
-    """Reads the records of each share when one of its variants is first used."""
+class Shards:
+    """Reads the records of each shard when one of its variants is first used."""
 
     def __init__(self, module: Module) -> None:
         self._module = module
-        self._unread = dict(enumerate(module.manifest.shares))
+        self._unread = dict(enumerate(module.manifest.shards))
 
     def open(self, number: int) -> None:
         origin = self._module.manifest.origin
@@ -54,13 +54,13 @@ class Shares:
 
 
 class Family(Launchable):
-    """A call goes to the variant that its keywords and its arrays' element types name."""
+    """A kernel with variants, chosen by a call's keywords and its arrays' element types."""
 
-    def __init__(self, module: Module, name: str, shares: Shares, make: Callable[[str], Any]):
+    def __init__(self, module: Module, name: str, shards: Shards, make: Callable[[str], Any]):
         super().__init__(module.name, name)
         keys = module.manifest.families[name]
         self._owner = module
-        self._shares = shares
+        self._shards = shards
         self._make_kernel = make
         self._variables: list[str] = keys["variables"]
         self._variants: list[Variant] = keys["variants"]
@@ -99,7 +99,7 @@ class Family(Launchable):
     occupancy = max_threads = resources = handle
 
     def variant(self, /, **values: object) -> Kernel:
-        """The one with these values. A variable may be left out if the others settle it."""
+        """Return the variant with these values. A variable may be left out if the others fix it."""
         key = (*values.items(), *map(type, values.values()))  # members of two enums may be equal
         try:
             return self._by_keywords[key]
@@ -156,14 +156,14 @@ class Family(Launchable):
 
     @cached_property
     def _signature(self) -> manifest.Signature:
-        """For the names of the parameters, which all variants share."""
+        """Return a signature with the parameter names, which are the same in all variants."""
         signature = self._owner.manifest.signature(self._kernel(self._variants[0]).name)
         signature.name = self.name
         return signature
 
     def _kernel(self, variant: Variant) -> Kernel:
-        for number in variant[SHARES]:
-            self._shares.open(number)
+        for number in variant[SHARDS]:
+            self._shards.open(number)
         values = dict(zip(self._variables, variant[VALUES], strict=True))
         kernel: Kernel = self._make_kernel(manifest.variant_name(self.name, values))
         return kernel
@@ -184,7 +184,10 @@ class Family(Launchable):
         return found
 
     def _means(self, given: Any, listed: object) -> bool:
-        """A type may be given as a dtype, and an enumerator without its scope or as an enum."""
+        """Return whether a given value names a listed one.
+
+        A type may be given as a dtype, and an enumerator without its scope or as a Python enum.
+        """
         if not isinstance(listed, str):
             number = getattr(given, "value", given)
             is_number = hasattr(number, "__float__") or hasattr(number, "__index__")
@@ -196,7 +199,10 @@ class Family(Launchable):
     def _fitting(
         self, candidates: list[Variant], args: Sequence[Any], views: dict[int, View | None]
     ) -> list[Variant]:
-        """Those whose pointers suit the arrays best. It notes the arrays in `views`."""
+        """Return the variants whose pointers suit the arrays best.
+
+        The view of each array is added to `views`.
+        """
         scores = {}
         for variant in candidates:
             if variant[OUTLINE] not in scores:
@@ -204,7 +210,7 @@ class Family(Launchable):
         best = max(scores.values())
         if best >= 0:
             return [variant for variant in candidates if scores[variant[OUTLINE]] == best]
-        if not any(views.values()):  # a struct is at fault, which any variant will say
+        if not any(views.values()):  # a struct is at fault, and any variant will report it
             return candidates[:1]
         dtypes = " and ".join(dict.fromkeys(str(view.dtype) for view in views.values() if view))
         raise TypeError(
@@ -213,7 +219,7 @@ class Family(Launchable):
         )
 
     def _score(self, kernel: Kernel, args: Sequence[Any], views: dict[int, View | None]) -> int:
-        """How many arrays have just the type that is pointed to, or -1 if one does not fit."""
+        """Return how well the arrays match the types pointed to, or -1 if one does not fit."""
         score = 0
         for index in self._deciding:
             param = kernel.params[index]
@@ -272,7 +278,7 @@ class Family(Launchable):
 
 
 def _kinds_inside(value: Any) -> object:
-    """Equal for structs whose arrays have the same types."""
+    """Return a key that is equal for structs whose arrays have the same types."""
     members = getattr(value, "gpu_build_pointers", value)
     if not isinstance(members, (tuple, list)):
         is_mapping = hasattr(members, "keys")  # asking Mapping would slow each call

@@ -6,9 +6,9 @@ import struct
 from typing import Any
 
 from .arrays import LOW_ADDRESS, View, torch_keys
-from .recipes import Input
+from .launch_specs import Input
 
-# What a test or the packing raises for a value that the complete path should look at.
+# What a test or the packing raises for a value that the checked path should look at.
 REFUSALS = (
     TypeError,
     ValueError,
@@ -21,19 +21,22 @@ REFUSALS = (
 
 
 class Guards:
-    """Only numbers and our own names go into the text. All else is in `scope`."""
+    """Collects the tests and the packing of a fast path as source text.
+
+    Only numbers and our own names go into the text. Every other object is in `scope`.
+    """
 
     def __init__(self) -> None:
         self.scope: dict[str, Any] = {"refusals": REFUSALS}
         self.tests: list[str] = []  # in order, since one may set a variable for the next
         self.extents: dict[Input, str] = {}  # of the arrays that may have strides
-        self.sizes: dict[Input, str] = {}  # the bytes of those that are not exported
+        self.sizes: dict[Input, str] = {}  # the size in bytes of each array that is not exported
         self.export_stream = ""
         self._packed: dict[int, tuple[str, str]] = {}  # a format and a value for each offset
-        self._patches: dict[int, str] = {}  # the addresses that go over a packed struct's own
+        self._patches: dict[int, str] = {}  # addresses that overwrite those in a packed struct
 
     def add(self, name: str, item: Input) -> None:
-        """`name` is the variable that holds the value."""
+        """Add the tests and the packing of one input. `name` is the variable that holds it."""
         self.scope[f"{name}_type"] = item.kind
         self.tests.append(f"type({name}) is {name}_type")
         if item.view:
@@ -54,7 +57,7 @@ class Guards:
         self._packed[offset] = (letters, value)
 
     def packer(self) -> tuple[struct.Struct, str]:
-        """What packs all values from offset 0 on, and the text of its arguments."""
+        """Return the Struct that packs all values from offset 0, and its arguments as text."""
         layout = "<"
         listed = []
         for offset, (letters, value) in sorted(self._packed.items()):
@@ -63,7 +66,7 @@ class Guards:
         return struct.Struct(layout), ", ".join(listed)
 
     def patches(self) -> list[str]:
-        """The statements that follow the packing."""
+        """Return the statements that patch addresses after the packing."""
         self.scope["patch"] = struct.Struct("<Q").pack_into
         return [f"patch(memory, {at:d}, {address})" for at, address in self._patches.items()]
 
@@ -76,7 +79,7 @@ class Guards:
             self.add(inner, member)
 
     def _struct(self, name: str, item: Input) -> None:
-        """Its arrays are read again, since one may have moved or shrunk since it was set."""
+        """Add a packed struct. Its arrays are read again, since one may have moved or shrunk."""
         self.put(item.offset, f"{item.layout.size:d}s", f"{name}.gpu_build_bytes")
         if item.members:
             self.tests.append(f"({name}_held := {name}.gpu_build_pointers)")
@@ -92,7 +95,7 @@ class Guards:
                 self._patches[member.offset] = self._address(inner, member, member.view)
 
     def _address(self, name: str, item: Input, view: View) -> str:
-        """Adds an array's tests, and gives the variable in which they leave its address."""
+        """Add an array's tests, and return the expression for its address after they have run."""
         self._probes(name, view)
         pointer = item.layout
         if view.exporter:

@@ -1,4 +1,5 @@
 """A kernel: what its caller sees, and where each call goes."""
+# Wheels keep this file's docstrings for help(), so private functions have comments instead.
 
 from __future__ import annotations
 
@@ -17,26 +18,26 @@ from .modules import Module
 
 if TYPE_CHECKING:
     from .fast import Chain
-    from .recipes import Recipe
+    from .launch_specs import LaunchSpec
 
 
 Dimensions = int | Sequence[int]
 
 
 class Dispatcher:
-    """Sends each call of a kernel down a fast path, or down the complete one."""
+    """Sends each call of a kernel down a fast path, or down the checked path."""
 
-    # Operators set it. It tells whether a trace has taken the launch.
-    divert: Callable[..., bool] | None = None
+    # Launch capture sets this. It returns whether an observer has taken the launch.
+    capture_launch: Callable[..., bool] | None = None
 
     def __init__(self, module: Module, signature: Signature, make_function: MakeFunction) -> None:
         self.module = module
         self.signature = signature
-        # Takes what stood in the brackets, and then the arguments.
+        # Takes the shape from kernel[...], and then the arguments.
         self.entry: Callable[..., None] = self._early_entry
         # The native launcher puts its own fast paths in front, through these two.
         self.bind: Callable[[Any], Callable[..., None]] = self._bind
-        self.on_fast_path: Callable[[Recipe], None] | None = None
+        self.on_fast_path: Callable[[LaunchSpec], None] | None = None
         self._make_function = make_function
         self._functions: dict[Device, Function] = {}
         self._has_run = False
@@ -51,7 +52,7 @@ class Dispatcher:
         return self._functions[device]
 
     def all_constants(self) -> list[Json]:
-        """Those of each image that has the kernel."""
+        """Return the constants of each image that has the kernel."""
         name = self.signature.name
         images = [
             each for source in self.signature.sources for each in self.module.by_source[source]
@@ -59,8 +60,8 @@ class Dispatcher:
         return [image.entry(name).constants for image in images if name in image.kernel_names]
 
     def run(self, config: Config, converted: arguments.Arguments) -> Function | None:
-        """Launches, and gives the function of the device's primary context."""
-        if self.divert and self.divert(self, config, converted):
+        """Launch, and return the device's Function in its primary context, or None if captured."""
+        if self.capture_launch and self.capture_launch(self, config, converted):
             return None
         device = converted.place(config.device)
         function = self.function(device)
@@ -69,7 +70,7 @@ class Dispatcher:
         if twin is device:
             function.run(config, converted, stream)
         elif _needs_primary_context(function, converted):
-            # Its streams are in no order with those of the caller's context.
+            # The primary context's streams are not ordered with those of the caller's context.
             device.synchronize()
             function.run(config, converted, stream)
             device.synchronize()
@@ -81,11 +82,11 @@ class Dispatcher:
         return MethodType(self.entry, shape)
 
     def _early_entry(self, /, *args: object, **named: object) -> None:
-        """A launch that was kept from before the first fast path gets to use it too."""
-        path = self._chain.first if self._chain else self._complete_path
+        # Use the first fast path if there is one, even for a launch that was bound before it.
+        path = self._chain.first if self._chain else self._checked_path
         return path(*args, **named)
 
-    def _complete_path(self, shape: Any, /, *args: Any, **named: Any) -> None:
+    def _checked_path(self, shape: Any, /, *args: Any, **named: Any) -> None:
         if named:
             return self.bind(shape)(*arguments.in_order(self.signature, args, named))
         config = config_of(self.signature.name, shape)
@@ -100,15 +101,15 @@ class Dispatcher:
         self._has_run = True
 
     def _learn(self, function: Function, shape: Any, converted: arguments.Arguments) -> None:
-        from . import fast, recipes
+        from . import fast, launch_specs
 
         with self.module.lock:
-            recipe = recipes.Recipe(function, shape, converted)
-            self._chain = self._chain or fast.Chain(self._complete_path)
-            if self._chain.add(recipe):
+            spec = launch_specs.LaunchSpec(function, shape, converted)
+            self._chain = self._chain or fast.Chain(self._checked_path)
+            if self._chain.add(spec):
                 self.entry = self._chain.first
                 if self.on_fast_path:
-                    self.on_fast_path(recipe)
+                    self.on_fast_path(spec)
 
 
 class Launchable:
@@ -141,7 +142,7 @@ class Launchable:
         device: object = None,
         overlap: bool = False,
     ) -> Callable[..., None]:
-        """A launch that can be kept and called many times."""
+        """Return a launch that can be kept and called many times."""
         name = self.name
         return self[
             Config(name, grid, block, shared, stream, cluster, cooperative, device, overlap)
@@ -169,15 +170,16 @@ class Kernel(Launchable):
     def __getitem__(self, shape: Any) -> Callable[..., None]:
         return MethodType(self._dispatcher.entry, shape)  # the cheapest way to bind an argument
 
-    def _subscript_in_c(self, recipe: Recipe) -> None:
-        """The first fast path stays the entry, so a class of its own can bind it with no frame."""
+    def _subscript_in_c(self, spec: LaunchSpec) -> None:
+        # Give this kernel a class whose `__getitem__` binds the entry without a Python frame. The
+        # first fast path stays the entry for good, so it can be bound once.
         bind = staticmethod(partial(MethodType, self._dispatcher.entry))
         self.__class__ = type("Kernel", (Kernel,), {"__getitem__": bind, "__module__": __name__})
         self._dispatcher.on_fast_path = None
 
     @property
     def constants(self) -> Mapping[str, Any]:
-        """Those of the current device. Where all targets agree, it needs no device."""
+        """Return the current device's constants. No device is needed if all targets agree."""
         if self._agreed_constants is None:
             each = self._dispatcher.all_constants()
             if any(other != each[0] for other in each):
@@ -186,22 +188,22 @@ class Kernel(Launchable):
         return self._agreed_constants
 
     def handle(self, device: object = None) -> int:
-        """The CUfunction or hipFunction_t."""
+        """Return the CUfunction or hipFunction_t."""
         return self._function(device).handle
 
     def occupancy(self, block: Dimensions, shared: int = 0, device: object = None) -> int:
-        """How many such blocks run at once on one multiprocessor."""
+        """Return how many such blocks run at once on one multiprocessor."""
         config = Config(self.name, 1, block, shared)
         function = self._function(device)
         function.allow(config)
         return function.device.occupancy(function.handle, config.threads, config.shared)
 
     def max_threads(self, device: object = None) -> int:
-        """The most threads that a block may have."""
+        """Return the most threads that a block may have."""
         return self._function(device).max_threads
 
     def resources(self, device: object = None) -> SimpleNamespace:
-        """What the kernel takes of a device, and what it may still ask for."""
+        """Return what the kernel uses of a device, and what a launch may still ask for."""
         function = self._function(device)
         registers, local = function.device.thread_needs(function.handle)
         return SimpleNamespace(
@@ -218,7 +220,8 @@ class Kernel(Launchable):
 
 
 def _needs_primary_context(function: Function, converted: arguments.Arguments) -> bool:
-    """That is where gpu.globals writes variables, and where gpu's arrays wait for their kernels."""
+    # Return whether a launch uses variables, host calls or the arrays of `gpu`. gpu.globals writes
+    # in the primary context, and the arrays wait for kernels there.
     if function.image.globals or function.image.calls_host:
         return True
     return any(view.is_ours for view in converted.views.values())

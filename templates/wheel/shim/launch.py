@@ -1,4 +1,4 @@
-"""A launch's settings, and its complete way to the driver. Fast paths repeat what passed here."""
+"""A launch's settings, and the checked path to the driver. Fast paths repeat what passed here."""
 
 from __future__ import annotations
 
@@ -41,8 +41,9 @@ class Config:
         self.threads = x * y * z
         self.shared = shared if type(shared) is int and shared >= 0 else _shared(kernel, shared)
         self.stream = None if stream is None else libraries.stream_handle(stream)
-        self.stream_owner = stream  # which would destroy the stream if it were dropped
-        # In one tuple, which a fast path compares at once. True must not pass for device 1.
+        self.stream_owner = stream  # kept, since dropping it could destroy the stream
+        # These are in one tuple so that a fast path compares them at once. The device's type is
+        # included because True equals 1.
         self.extras = PLAIN
         if cluster is not None or cooperative or overlap or device is not None:
             sizes = () if cluster is None else _cluster(kernel, cluster, self.grid)
@@ -58,16 +59,16 @@ class Config:
         return self.extras[-1]
 
 
-class Diverted:
-    """Holds the shape of a launch that an operator's trace must see. No fast path takes it."""
+class CapturedShape:
+    """Wraps the shape of a launch that launch capture must see. No fast path takes it."""
 
     def __init__(self, shape: object) -> None:
         self.shape = shape
 
 
 def config_of(kernel: str, shape: object) -> Config:
-    """`shape` is what stands in the brackets of kernel[...]."""
-    if isinstance(shape, Diverted):
+    """Return the Config for `shape`, which is what the brackets of kernel[...] hold."""
+    if isinstance(shape, CapturedShape):
         shape = shape.shape
     if isinstance(shape, Config):
         return shape
@@ -112,7 +113,7 @@ def _shared(kernel: str, value: Any) -> int:
 class Function:
     """One kernel on one device."""
 
-    is_repeatable = True  # by a fast path
+    is_repeatable = True  # whether a fast path may repeat its launches
 
     def __init__(self, module: Module, signature: Signature, image: Image, device: Device) -> None:
         self.module = module
@@ -125,7 +126,7 @@ class Function:
         self.handle = device.function(module.upload(image, device), entry.symbol)
         self.max_threads = device.max_threads(self.handle)
         self.max_shared = device.max_shared - device.static_shared(self.handle)
-        self.shared_limit = device.allow_shared(self.handle, 0)  # what it may have without asking
+        self.shared_limit = device.allow_shared(self.handle, 0)  # the limit that is set now
         self._sizes = [param.size for param in signature.params]
         self.lengths = module.lengths_of(signature, entry) if module.lengths_of else None
         if device.checks_memory(self.handle):  # a fast path would not tell it the arrays' sizes
@@ -152,15 +153,15 @@ class Function:
                 self.shared_limit = self.device.allow_shared(self.handle, config.shared)
 
     def prepare(self, mode: Mode, uses: Sequence[Any] = ()) -> tuple[Packet, Callable[[], int]]:
-        """Memory for a launch, and a call that launches what it holds."""
+        """Return a packet for a launch, and a function that launches what the packet holds."""
         packet = Packet(self._sizes)
         packet.uses = uses
         return packet, self.device.launcher(self.name, self.handle, packet, mode)
 
     def retry(self, fire: Callable[[], int]) -> int:
-        """For a fast path whose launch was refused, as it is while another device is current."""
+        """Launch again with this device current, for a fast path whose launch was refused."""
         if self.device.for_stream(0) is not self.device:
-            return 1  # the complete path follows the caller into its own context
+            return 1  # the checked path follows the caller into its own context
         return self.device.run(fire)
 
     def check(self, config: Config, arguments: Arguments) -> None:
@@ -171,7 +172,7 @@ class Function:
             self.lengths.check(config, arguments)
 
     def run(self, config: Config, arguments: Arguments, stream: int) -> None:
-        """Launches in order with every stream that an argument's library is using."""
+        """Launch in order with every stream that an argument's library is using."""
         device = self.device
         self.check(config, arguments)
         if 0 in config.grid:
@@ -197,7 +198,7 @@ class Function:
             device.wait_for(stream)
 
     def fail_after_launch(self, status: int) -> None:
-        """For a fast path that has launched, and then could not order or await its stream."""
+        """Raise the error of a fast path that launched, but could not order or await its stream."""
         raise Error(f"{self.name} failed on {self.device}: {self.device.driver.explain(status)}")
 
     def _check_empty_grid(self, config: Config, arguments: Arguments) -> None:

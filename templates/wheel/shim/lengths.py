@@ -1,7 +1,8 @@
 """Checks the lengths that a kernel's table declares. Only in wheels that have one.
 
-The build has parsed each into steps for a stack machine, which all three paths follow.
-Where a number is negative or an array is reversed, they all ask `Length.fault`.
+The build has parsed each length into steps for a stack machine. The checked path, the Python fast
+path and the C launcher all follow these steps. Where a number is negative or an array is reversed,
+they all call `Length.fault`.
 """
 
 from __future__ import annotations
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def _quotient(a: int, b: int) -> int:
-    """Towards zero, as in C."""
+    """Divide and round towards zero, as C does."""
     return a // b if (a < 0) == (b < 0) else -(-a // b)
 
 
@@ -47,13 +48,16 @@ AXIS_BYTES = 4
 
 
 class Step(NamedTuple):
-    """An operation on the last two values; or `number`; or `read`, from the launch's packet."""
+    """One instruction of the stack machine.
+
+    It is an operation on the last two values, a `number`, or a `read` from the launch's packet.
+    """
 
     kind: str
     number: int = 0  # or the offset to read at
     size: int = 0
     is_signed: bool = False
-    is_argument: bool = False  # and no axis of the grid or the block
+    is_argument: bool = False  # it reads an argument, and not a size of the grid or the block
 
     @property
     def may_be_negative(self) -> bool:
@@ -61,20 +65,20 @@ class Step(NamedTuple):
 
 
 class Term(NamedTuple):
-    """A part of a length, as the search for its strides sees it."""
+    """A subexpression of a length, with what the search for strides needs to know about it."""
 
-    is_number: bool  # it is the same in every launch, and names nothing negative
+    is_number: bool  # it is the same in every launch, and has no negative operand
     bare: frozenset[Step]  # the operands that would be strides if this part were a factor
     is_product: bool = False  # it has a stride in it
 
 
 class Length:
-    """What one pointer needs, for arrays whose elements have one size."""
+    """The length that one pointer needs, for arrays whose elements have one size."""
 
     def __init__(self, pointer: Layout, steps: list[Step], unit: int, item_size: int) -> None:
         assert pointer.length
         self.steps = steps
-        self.unit = unit  # the bytes of what it counts
+        self.unit = unit  # the size in bytes of the elements that the length counts
         self.name: str = pointer.length["name"]
         self._text: str = pointer.length["text"]
         self._is_strided = pointer.strided
@@ -84,7 +88,7 @@ class Length:
         self.packet_size = max((step.number + step.size for step in reads), default=0)
 
     def fault(self, packet: Any, before: int, span: int, is_dense: bool = False) -> str:
-        """Return why an array with this extent is refused, or nothing."""
+        """Return why an array with this extent is refused, or "" if it is long enough."""
         values = {step: _operand(step, packet) for step in self._operands}
         try:
             needed = _evaluate(self.steps, values)
@@ -105,7 +109,10 @@ class Length:
     def _fault_with_signs(
         self, values: dict[Step, int], written: int, before: int, span: int
     ) -> str:
-        """A negative stride adds to the length too, and reaches before the array's address."""
+        """Return the fault, if any, where an operand is negative or the array is reversed.
+
+        A negative stride adds to the length too, and reaches before the array's address.
+        """
         strides, is_subtracted = self._strides
         negative = {step for step, value in values.items() if value < 0}
         backwards = negative & strides
@@ -135,7 +142,7 @@ class Length:
 
     @cached_property
     def _strides(self) -> tuple[set[Step], bool]:
-        """Find the operands that are factors, and whether a product with one is subtracted."""
+        """Return the operands that are strides, and whether a product with one is subtracted."""
         strides: set[Step] = set()
         is_subtracted = False
         stack: list[Term] = []
@@ -157,14 +164,18 @@ class Length:
         return strides, is_subtracted
 
     def _factors(self, left: Term, right: Term) -> frozenset[Step]:
-        """In a contiguous array's n + 2 * padding, a negative padding only shortens the length."""
+        """Return the operands of a product that count as strides.
+
+        A contiguous array's `n + 2 * padding` has none: a negative padding only shortens the
+        length.
+        """
         if self._is_strided or not (left.is_number or right.is_number):
             return left.bare | right.bare
         return frozenset()
 
 
 class Lengths:
-    """Those of one kernel, with the constants of one image."""
+    """The lengths of one kernel, with the constants of one image."""
 
     def __init__(self, signature: Signature, entry: Entry) -> None:
         self._kernel = signature.name
@@ -249,7 +260,10 @@ def _evaluate(steps: list[Step], values: Mapping[Step, int]) -> int:
 
 
 def _as_source(steps: list[Step], known: dict[Step, str], scope: dict[str, Any]) -> str:
-    """`known` has the variables of values that an earlier expression has read."""
+    """Return the steps as a Python expression.
+
+    `known` has the variables of values that an earlier expression has read.
+    """
     stack: list[str] = []
     for step in steps:
         if step.kind == "number":

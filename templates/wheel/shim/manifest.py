@@ -51,10 +51,10 @@ class Layout:
         self.size: int = keys["size"]
         self.enumerators: dict[str, int] = keys.get("values", {})
         self._field_keys: list[Json] = keys.get("fields", [])
-        # Of an array.
+        # These describe an array.
         self.count: int = keys.get("count", 0)
         self.element = Layout(keys["element"]) if "element" in keys else None
-        # Of a pointer: what the array behind it must be like. No dtypes means any.
+        # These describe what a pointer requires of its array. Empty `dtypes` allow any type.
         self.const: bool = keys.get("const", False)
         self.dtypes: list[str] = keys.get("dtypes", [])
         self.stride: int = keys.get("stride", 1)
@@ -64,7 +64,7 @@ class Layout:
 
     @cached_property
     def fields(self) -> tuple[Field, ...]:
-        """Of a struct or a union, or of the struct that a pointer points to."""
+        """Return the fields of a struct or a union, or of the struct that a pointer points to."""
         return tuple(map(Field, self._field_keys))
 
 
@@ -73,7 +73,7 @@ class Field:
         self.name: str = keys["name"]
         self.offset: int = keys["offset"]
         self.layout: Layout = Layout(keys["layout"])
-        # Of a bit-field, which starts `shift` bits after `offset`.
+        # These describe a bit-field, which starts `shift` bits after `offset`.
         self.bits: int = keys.get("bits", 0)
         self.shift: int = keys.get("shift", 0)
 
@@ -90,14 +90,14 @@ class Param:
         return f"{self.type} {self.name}"
 
     def new(self, /, **fields: object) -> Any:
-        """A zeroed struct of this parameter's type, with these fields set."""
+        """Return a zeroed struct of this parameter's type, with these fields set."""
         if not self.make_struct:
             raise TypeError(f"parameter {self.name!r} ({self.type}) is no struct")
         return self.make_struct(fields)
 
 
 class Signature:
-    """A kernel, as it is for every target."""
+    """The description of a kernel that holds for every target."""
 
     def __init__(self, name: str, keys: Json) -> None:
         self.name = name
@@ -110,7 +110,7 @@ class Signature:
 
 
 class Entry:
-    """A kernel, as one image has it."""
+    """The description of a kernel in one image."""
 
     def __init__(self, keys: Json) -> None:
         self.symbol: str = keys["symbol"]
@@ -120,7 +120,7 @@ class Entry:
 
 
 class Declaration:
-    """Of a __device__ or __constant__ variable."""
+    """The declaration of a __device__ or __constant__ variable."""
 
     def __init__(self, keys: Json) -> None:
         self.type: str = keys["type"]
@@ -196,7 +196,7 @@ class Manifest:
         self.kernel_names = [name for name in self._kernels if not name.endswith("]")]
         # For families.py.
         self.families: Json = keys.get("families", {})
-        self.shares: list[list[int]] = keys.get("shares", [])
+        self.shards: list[list[int]] = keys.get("shares", [])
         self.overloads: dict[str, list[str]] = keys["overloads"]
         self.globals = {
             source: {name: Declaration(each) for name, each in declared.items()}
@@ -208,7 +208,7 @@ class Manifest:
         self.jit_options: str = keys["jit"]["options"] if "jit" in keys else ""  # as JSON
 
     def add(self, keys: Json) -> list[Image]:
-        """Takes the manifest's own kernels and images, or those of a share."""
+        """Add the kernels and images of the manifest or of a shard, and return the images."""
         packs = [Pack(each) for each in keys["packs"]]
         images = [Image(self.origin, packs[each["pack"]], each) for each in keys["images"]]
         self._kernels.update(keys["kernels"])
@@ -216,7 +216,7 @@ class Manifest:
         return images
 
     def signature(self, name: str) -> Signature:
-        """Read on demand, since a process may use one kernel of thousands."""
+        """Read a kernel's signature. This is on demand, as a process may use one of thousands."""
         try:
             return Signature(name, self._kernels[name])
         except FAULTS as error:
@@ -237,7 +237,10 @@ def read(origin: Origin) -> Manifest:
 
 
 def unpack(pack: bytes, codec: str, offset: int, size: int, sha256: str) -> bytes:
-    """One image out of its pack. Stops at the recorded size, and raises ValueError on damage."""
+    """Return one image from its pack, or raise ValueError if it is damaged.
+
+    Decompression stops at the recorded size.
+    """
     if size <= 0 or not 0 <= offset <= MAX_IMAGE_BYTES - size:
         raise ValueError("its recorded size is out of range")
     try:
@@ -250,14 +253,14 @@ def unpack(pack: bytes, codec: str, offset: int, size: int, sha256: str) -> byte
 
 
 def unpack_record(packed: bytes, limit: int) -> bytes:
-    """The JSON of a share, which zlib's own checksum guards."""
+    """Return the JSON of a shard's record. zlib's own checksum detects damage."""
     stream = zlib.decompressobj()
     try:
         text = stream.decompress(packed, max(limit, 1))
     except zlib.error as error:
         raise ValueError(error) from None
     if not stream.eof:
-        raise ValueError("the record of a share is cut off, or too large")
+        raise ValueError("the record of a shard is cut off, or too large")
     return text
 
 
@@ -270,7 +273,7 @@ def _expand(pack: bytes, codec: str, limit: int) -> bytes:
 
 
 def _expand_with_liblzma(pack: bytes, limit: int) -> bytes:
-    """A Python built without the lzma module still has the system's library beside it."""
+    """Decompress with the system's liblzma, for a Python that was built without lzma."""
     try:
         decode = ctypes.CDLL("liblzma.so.5").lzma_stream_buffer_decode
     except OSError:
@@ -279,6 +282,6 @@ def _expand_with_liblzma(pack: bytes, limit: int) -> bytes:
     memory_limit = ctypes.byref(ctypes.c_uint64(MAX_IMAGE_BYTES))
     source = (pack, ctypes.byref(ctypes.c_size_t()), ctypes.c_size_t(len(pack)))
     target = (out, ctypes.byref(ctypes.c_size_t()), ctypes.c_size_t(limit))
-    # It reports a full buffer as an error and fills it all the same. The hash decides.
+    # liblzma reports a full buffer as an error but still fills it. The caller checks the hash.
     decode(memory_limit, 0, None, *source, *target)
     return out.raw

@@ -1,4 +1,4 @@
-"""One module's images: the one that each device gets, uploaded once."""
+"""Chooses the image of a module that each device gets, and uploads it once."""
 
 from __future__ import annotations
 
@@ -24,9 +24,10 @@ if TYPE_CHECKING:
 def best_image(
     images: Iterable[AnyImage], rank: Callable[[str, str], Rank], arch: str, driver: int | None
 ) -> AnyImage | None:
-    """The one rule of which image a device gets. The backend's command line calls it too.
+    """Return the image that a device gets, or None if no image runs on it.
 
-    `rank` is the vendor's. A `driver` version of None stands for one that is new enough.
+    This is the only place with that rule, and the backend's command line calls it too. `rank` is
+    the vendor's. A `driver` version of None stands for one that is new enough.
     """
     best = None
     best_rank: Rank = ()
@@ -64,11 +65,11 @@ class Module:
         return best_image(self.by_source[source], driver.rank, device.arch, driver.version)
 
     def code(self, image: Image, device: Device) -> bytes:
-        """What the driver is given for the image."""
+        """Return the bytes to give the driver for an image."""
         return image.data
 
     def choose(self, what: str, sources: Iterable[str], device: Device, kernel: str = "") -> Image:
-        """The best image of these sources, among those that have the kernel if one is named."""
+        """Return the best image of these sources. If `kernel` is given, the image must have it."""
         shipped = [image for source in sources for image in self.by_source[source]]
         if kernel:
             shipped = [image for image in shipped if kernel in image.kernel_names]
@@ -78,15 +79,15 @@ class Module:
         return max(found, key=lambda image: _rank(image, device))
 
     def upload(self, image: Image, device: Device) -> int:
-        """The driver's handle of the image."""
+        """Load the image on the device once, and return the driver's handle."""
         with self.lock:
             if (image, device) not in self._handles:
                 code = self.code(image, device)
                 try:
                     self._handles[image, device] = device.load(code)
                 except Error as error:
-                    cure = f"Update the driver, or: {self.rebuild_advice(device)}"
-                    raise Error(f"{image!r} does not load on {device}: {error}. {cure}") from None
+                    hint = f"Update the driver, or: {self.rebuild_advice(device)}"
+                    raise Error(f"{image!r} does not load on {device}: {error}. {hint}") from None
                 self._uploaded.append(code)
             return self._handles[image, device]
 

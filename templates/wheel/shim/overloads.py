@@ -1,4 +1,4 @@
-"""The name that several kernels share. Only in wheels that have such a name."""
+"""A name that several overloaded kernels share. Only in wheels that have such a name."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _NONE = repeat(None)
 
 
 class Overloads(Launchable):
-    """A call goes to the one kernel that takes its arguments."""
+    """The kernels of one name. A call goes to the only one that takes its arguments."""
 
     def __init__(self, module: str, name: str, members: dict[Dispatcher, Launchable]) -> None:
         self._members = members
@@ -60,7 +60,10 @@ class Overloads(Launchable):
     def _choose(
         self, config: Config, args: tuple[Any, ...], named: dict[str, Any]
     ) -> tuple[Dispatcher, arguments.Arguments, bool]:
-        """Also tells whether all arguments of the same types would go the same way."""
+        """Return the overload that takes the arguments, and the converted arguments.
+
+        The third result says whether all arguments of the same types would choose that overload.
+        """
         fitting = {}
         reasons = ""
         is_by_type = True
@@ -87,7 +90,10 @@ def _kinds(args: tuple[Any, ...]) -> tuple[object, ...]:
 
 
 def _is_refused_by_type(member: Dispatcher, args: tuple[Any, ...]) -> bool:
-    """An integer's range, or what a tuple holds, says nothing of the next call."""
+    """Return whether an overload refuses these arguments because of their types alone.
+
+    A refusal for an integer's range, or for what a tuple holds, says nothing about the next call.
+    """
     params = member.signature.params
     if len(params) != len(args):
         return True

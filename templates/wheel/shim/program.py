@@ -59,7 +59,7 @@ def _setting(given: object, variable: str) -> Any:
 
 
 def _upload_strings(device: Device, strings: list[bytes]) -> own.DeviceArray:
-    """A table of pointers that ends with a null one, and behind it the strings."""
+    """Upload a null-terminated table of pointers, followed by the strings that it points to."""
     table = struct.Struct(f"<{len(strings)}Q8x")
     text = b"".join(string + b"\0" for string in strings)
     memory = own.allocate(device, table.size + len(text), "uint8")

@@ -15,11 +15,11 @@ from typing import Any
 from . import compound
 from .arguments import Arguments
 from .guards import Guards
+from .launch_specs import Input
 from .manifest import Layout, Param
 from .modules import Module
-from .recipes import Input
 
-MAX_KINDS = 8  # of values that one field sets quickly
+MAX_KINDS = 8  # how many kinds of value get a quick setter for one field
 
 SETTER = """
 def set_field(struct, value):
@@ -69,7 +69,10 @@ class Inner:
 
 
 class Field:
-    """One field of one type of struct. A kind of value that it gets twice gets a quick setter."""
+    """One field of a struct type.
+
+    It gets a quick setter for each kind of value that is set twice.
+    """
 
     def __init__(self, owner: StructType, path: str, member: compound.Member) -> None:
         self._owner = owner
@@ -77,7 +80,8 @@ class Field:
         self.path = path
         self.start = member.offset
         self.size = (member.shift + member.bits + 7) // 8 if member.bits else member.layout.size
-        # The pointers that share bytes with it, by their offsets. In a union they are others.
+        # The pointers that share bytes with this field, by offset. In a union, they may belong to
+        # other fields.
         self._slots = {
             each.offset: each.key
             for each in compound.pointers_in(owner.layout)
@@ -93,9 +97,10 @@ class Field:
         return self._read(struct, self._member)
 
     def _read(self, struct: Struct, member: compound.Member) -> Any:
-        """A pointer gives its array, so that to set it again keeps that alive and checked.
+        """Return a member's value.
 
-        An array of members is a copy, so writing to one of its elements must fail.
+        A pointer returns its array, so that assigning the result again keeps the array alive and
+        checked. An aggregate is returned as a copy, which is read-only so that a write to it fails.
         """
         layout = member.layout
         if layout.kind == "pointer":
@@ -110,7 +115,7 @@ class Field:
         return tuple(found.values()) if layout.kind == "array" else MappingProxyType(found)
 
     def _set(self, struct: Struct, value: Any) -> None:
-        """With every check. A value that is refused changes nothing."""
+        """Set the field with every check. A value that is refused changes nothing."""
         member = self._member
         arguments = Arguments(self._owner.module, self._owner.name)
         label = f"field {self.path!r}"
@@ -186,7 +191,7 @@ class StructType:
         return struct
 
     def install(self, field: Field, item: Input, slot: int) -> None:
-        """Puts a field's new setter to use."""
+        """Install a field's new setter in the struct's class."""
         if self._describe_natively:
             self._describe(field, self._describe_natively(field, item, slot))
         else:

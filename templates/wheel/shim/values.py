@@ -1,6 +1,7 @@
 """Converts Python values to the bytes of C's numbers and pointers.
 
-A refusal is a TypeError or ValueError with the rest of a sentence that starts with a name.
+A bad value raises TypeError or ValueError. The caller puts the argument's name in front of the
+message.
 """
 
 from __future__ import annotations
@@ -37,7 +38,7 @@ _SIMPLE_CTYPE: Any = ctypes.c_int.__base__
 
 
 def letter(layout: Layout) -> str:
-    """The struct module's letter for a scalar type, or nothing."""
+    """Return the struct module's letter for a scalar type, or "" for any other type."""
     return _LETTERS.get(layout.kind, {}).get(layout.size, "")
 
 
@@ -50,11 +51,11 @@ def encode(layout: Layout, value: Any, address_of: AddressOf) -> bytes:
 
 
 def integer(kind: str, value: Any, bits: int) -> int:
-    """The value's two's complement in that many bits."""
+    """Return the value's two's complement in that many bits."""
     value = _scalar(plain_handle(value) if bits == 64 else value)
     if bits == 8 and kind != "bool" and isinstance(value, bytes) and len(value) == 1:
         return value[0]
-    if type(value).__name__ in ("bool", "bool_"):  # NumPy's is no index
+    if type(value).__name__ in ("bool", "bool_"):  # NumPy's bool has no __index__
         value = bool(value)
     try:
         number = operator.index(value)
@@ -69,7 +70,7 @@ def integer(kind: str, value: Any, bits: int) -> int:
 
 
 def plain_handle(value: Any) -> Any:
-    """The number behind a texture or a surface. Any other value is given back as it is."""
+    """Return the handle of a texture or a surface, and any other value unchanged."""
     name = type(value).__name__
     if name in _HANDLES_OF_CUPY:
         return value.ptr
@@ -102,7 +103,10 @@ def real(value: Any, size: int) -> bytes:
 
 
 def example_of(value: Any) -> Any:
-    """Only a skipped launch gets a symbol, and int() of that would tie a graph to one size."""
+    """Return an example value for one of PyTorch's symbols, and any other value unchanged.
+
+    Only a skipped launch gets a symbol. Calling int() on it would tie the graph to one size.
+    """
     return (value.node.hint or 1) if type(value).__name__ in SYMBOLS else value
 
 

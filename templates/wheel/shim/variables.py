@@ -33,11 +33,11 @@ class Variable(own.DeviceArray):
         return super().copy_from(array)
 
     def read(self) -> Any:
-        """The value as a number, or as lists and dicts of numbers."""
+        """Return the value as a number, or as lists and dicts of numbers."""
         return compound.decode(self._layout, self.tobytes())
 
     def write(self, value: Any) -> None:
-        """Takes what a kernel's parameter of this type would take."""
+        """Set the variable from any value that a kernel's parameter of this type would take."""
         if self._is_like(value):
             return self.copy_from(value)
         arguments = Arguments(self._module, "gpu.globals")
@@ -47,21 +47,24 @@ class Variable(own.DeviceArray):
         return own.overwrite(self, arguments.items[0].data)
 
     def _is_like(self, value: Any) -> bool:
-        """Is it a host array whose bytes can be copied as they are?"""
+        """Return whether the value is a host array whose bytes can be copied as they are."""
         if not hasattr(value, "__array_interface__") or not value.shape or value.dtype.names:
             return False
         return arrays.dtype_of_numpy(value.dtype) == self.dtype
 
 
 class Globals(Mapping[str, Variable]):
-    """A name that several sources define is written as "path/of/source.cu:name"."""
+    """A module's variables by name.
+
+    A name that several sources define is written as "path/of/source.cu:name".
+    """
 
     def __init__(self, module: Module) -> None:
         self._module = module
         self._by_source = module.manifest.globals
 
     def _homes(self, key: str) -> dict[str, str]:
-        """The sources that have such a variable, each with its plain name."""
+        """Return the sources that have such a variable, each with the variable's plain name."""
         return {
             source: name
             for source, names in self._by_source.items()

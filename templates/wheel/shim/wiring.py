@@ -26,7 +26,7 @@ class NoGlobals(dict[str, object]):
 
 
 class Contents:
-    """All that a generated module offers. `parts` names the optional ones that it uses."""
+    """Everything that a generated module offers. `parts` names the optional parts that it uses."""
 
     def __init__(self, name: str, folder: str, distribution: str, parts: Collection[str]) -> None:
         origin = manifest.Origin(name, folder, distribution)
@@ -74,17 +74,17 @@ class Contents:
 
     @property
     def whole_module(self) -> Module:
-        """With the images of every share."""
-        if self.module.manifest.shares:
+        """Return the module, with the images of every shard read in."""
+        if self.module.manifest.shards:
             with self.module.lock:
-                self._shares.open_all()
+                self._shards.open_all()
         return self.module
 
     @cached_property
-    def _shares(self) -> Any:
-        from .families import Shares
+    def _shards(self) -> Any:
+        from .families import Shards
 
-        return Shares(self.module)
+        return Shards(self.module)
 
     @cached_property
     def globals(self) -> Mapping[str, object]:
@@ -101,7 +101,10 @@ class Contents:
         return own
 
     def finish_imports(self) -> None:
-        """A finaliser may launch while Python exits, when nothing can be imported any more."""
+        """Import now everything that a launch may need.
+
+        A finaliser may launch while Python exits, when nothing can be imported any more.
+        """
         _ = self.globals, self.own_arrays
         for name in [*self.module.manifest.overloads, *self.module.manifest.families]:
             self.kernel(name)
@@ -112,7 +115,8 @@ class Contents:
         libraries.import_adapters()
 
     def refuse_in_trace(self, what: str) -> None:
-        refuse = getattr(sys.modules.get(f"{__package__}.frameworks.diversion"), "refuse", None)
+        launch_capture = sys.modules.get(f"{__package__}.frameworks.launch_capture")
+        refuse = getattr(launch_capture, "refuse", None)
         if refuse:
             refuse(what)
 
@@ -129,14 +133,16 @@ class Contents:
     def _make_kernel(self, name: str) -> Launchable:
         if "triton" in self.module.manifest.families.get(name, ()):
             from .triton import TritonKernel
-            from .triton.forms import Forms
+            from .triton.specializations import Specializations
 
-            forms = Forms(self.module, name, self._shares, self.kernel, self._dispatcher)
-            return TritonKernel(self.module, name, forms)
+            specializations = Specializations(
+                self.module, name, self._shards, self.kernel, self._dispatcher
+            )
+            return TritonKernel(self.module, name, specializations)
         if name in self.module.manifest.families:
             from .families import Family
 
-            return Family(self.module, name, self._shares, self.kernel)
+            return Family(self.module, name, self._shards, self.kernel)
         members = self.module.manifest.overloads.get(name)
         if members is None:
             return self._kernel_type(self._dispatcher(name))

@@ -17,7 +17,7 @@ from ..errors import show
 from ..manifest import Layout
 
 LEGACY_DEFAULT_STREAM = 1  # the default stream's other name
-# A view of no memory has its offset for an address, and no offset is as large as this.
+# A view without memory reports its offset as its address, and no offset is this large.
 LOW_ADDRESS = 1 << 40
 ALL_BYTES = sys.maxsize + 1 >> 6  # 57 bits of addresses, and no overflow on a 32-bit Python
 FUNCTION = "function"  # the one dtype of a pointer to a function
@@ -25,7 +25,7 @@ FUNCTION = "function"  # the one dtype of a pointer to a function
 NUMBER_KINDS = {"i": "int", "u": "uint", "f": "float", "c": "complex"}
 NO_MEMORY = "got an array without memory of its own"
 
-# Gives the stream that the launch expects to use on a device.
+# Returns the stream that the launch expects to use on a device.
 StreamFor = Callable[[Device], int]
 
 
@@ -40,11 +40,11 @@ class Adapter:
     def read(self, value: Any, devices: Devices, stream_for: StreamFor) -> View: ...
 
     def ambient_stream(self, device: Device) -> int:
-        """The library's current stream, if the program uses one on this vendor's devices."""
+        """Return the library's current stream on this device, or 0 if it is not in use there."""
         return 0
 
     def stream_handle(self, stream: Any) -> int | None:
-        """For a stream of this library that speaks none of the usual protocols."""
+        """Return the handle of a library's stream that has none of the usual protocols, or None."""
         return None
 
 
@@ -54,25 +54,25 @@ class View:
     value: Any = None  # kept, so that no other argument can get its id
     record_dtype: Any = None  # NumPy's, if the elements have fields
     is_ours = False  # made by `gpu`
-    is_traced = False  # by an operator, so that its address leads nowhere
+    is_traced = False  # by an operator, so its address is a placeholder
     dense = True
     item_size = 1
     shape: Sequence[int] = ()
-    strides: Sequence[int] = ()  # in bytes. Both are known only if it is not dense
+    strides: Sequence[int] = ()  # in bytes; shape and strides may be unset for a dense array
     writable = True
     stream: int | None = None  # the one that its library is using
     capsule: object = None  # of DLPack. It is not consumed, so dropping it frees the export
-    # Of a library that has a current stream.
+    # These are set for a library that has a current stream.
     framework: Adapter | None = None
     ask_stream: Callable[[], Any] | None = None
     stream_probe = ""  # the attribute with the handle, if ask_stream gives an object
-    # How a fast path repeats the checks: attributes or calls, with their answers.
+    # A fast path repeats the checks with probes: attributes or calls, and their expected values.
     probes: dict[str, object] = {}
     dense_probe = ""
     strides_probe = ""
-    strides_step = 1  # the bytes in which that counts
+    strides_step = 1  # the unit of strides_probe, in bytes
     address_probe = ""
-    has_memory: Callable[[Any], bool] | None = None  # to ask of an array below LOW_ADDRESS
+    has_memory: Callable[[Any], bool] | None = None  # asked of an array below LOW_ADDRESS
     exporter: Any = None  # in place of address_probe, for DLPack
 
     def __init__(self, address: int, size: int, dtype: str | None, device: Device | None) -> None:
@@ -82,13 +82,13 @@ class View:
         self.device = device
 
     def lay_out(self, shape: Sequence[int], strides: Sequence[int] | None, step: int = 1) -> None:
-        """The strides count in `step` bytes, and none means a dense array."""
+        """Set the layout. The strides are in units of `step` bytes; none means a dense array."""
         self.shape = shape
         self.strides = [stride * step for stride in strides or ()]
         self.dense = is_dense(shape, self.strides, self.item_size)
 
     def extent(self) -> tuple[int, int]:
-        """The bytes that lie before its address, and those that it spans in all."""
+        """Return the bytes that the array has before its address, and the bytes that it spans."""
         if self.dense:
             return 0, self.size
         return extent(self.shape, self.strides, 1, self.item_size)
@@ -132,7 +132,7 @@ class View:
             )
 
     def locate(self, value: object, devices: Devices) -> View:
-        """Asks the driver for the device, where the array does not say."""
+        """Set the device by asking the driver, for an array that does not name its own."""
         if self.size:
             self.device = devices.holding(self.address)
             if not self.device:
@@ -157,7 +157,7 @@ def on_host(value: object, is_pinned: bool = False) -> TypeError:
 
 
 def dtype_of_typestr(typestr: str) -> str:
-    """From the array interface's spelling, as from <f4 to float32."""
+    """Convert the array interface's spelling of a type to its name, such as <f4 to float32."""
     bare = typestr.lstrip("<>|=")
     letter, size = bare[:1], bare[1:]
     if not size.isdigit():
@@ -202,7 +202,7 @@ def extent(
 
 
 def memory_from(address: int) -> memoryview:
-    """All of memory from there on. Python has no quicker way to read at an address."""
+    """Return a view of all memory from this address on, Python's quickest way to read there."""
     return memoryview((c_char * ALL_BYTES).from_address(address)).cast("B")
 
 

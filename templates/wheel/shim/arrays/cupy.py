@@ -10,7 +10,7 @@ from .. import arrays
 from ..drivers import Device
 from ..drivers.devices import Devices
 
-FIRST_TO_TAKE_A_DEVICE = 13  # the release whose get_current_stream does
+FIRST_TO_TAKE_A_DEVICE = 13  # the first release whose get_current_stream takes a device
 
 
 class Adapter(arrays.Adapter):
@@ -30,7 +30,7 @@ class Adapter(arrays.Adapter):
         view.stream_probe = "ptr"
         view.stream = view.ask_stream().ptr
         view.probes = {"dtype": value.dtype, "data.device_id": index}
-        # The private flag spares a launch the making of a flags object.
+        # The private flag saves each launch from creating a flags object.
         has_flag = hasattr(value, "_c_contiguous")
         view.dense_probe = "_c_contiguous" if has_flag else "flags.c_contiguous"
         view.strides_probe = "strides"

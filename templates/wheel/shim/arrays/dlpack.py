@@ -1,4 +1,4 @@
-"""Any array that has DLPack."""
+"""Reads any array that supports DLPack."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from ..manifest import Layout
 DEVICE_TYPES = {2: ("nvidia", 1), 13: ("nvidia", 1), 10: ("amd", 0)}
 HOST_TYPE = 1
 PINNED_TYPES = (3, 11)
-# Type codes. The names of the first take a number of bits.
+# Type codes. A name in KINDS is followed by a number of bits, unlike a name in NAMES.
 KINDS = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex"}
 BOOL = 6
 NAMES = {
@@ -87,7 +87,7 @@ class Adapter(arrays.Adapter):
 
 
 class Exporter:
-    """Exports more arrays of one element type, for a fast path."""
+    """Exports later arrays of the same element type for a fast path."""
 
     def __init__(
         self, default_stream: int, element_type: int, first: arrays.View, devices: Devices
@@ -109,7 +109,8 @@ class Exporter:
         is_unusual = (
             element_type != self.element_type
             or (flags & READ_ONLY and not pointer.const)
-            or (address < arrays.LOW_ADDRESS and not self._holding(address))  # Windows has such
+            # Windows uses low ones.
+            or (address < arrays.LOW_ADDRESS and not self._holding(address))
             or address % pointer.align
             or size % pointer.stride
         )
@@ -123,7 +124,7 @@ class Exporter:
 
 
 def _is_pinned(array: Any, device_type: int, devices: Devices) -> bool:
-    """NumPy does not know that the memory of one of its arrays is."""
+    """Return whether a host array is in pinned memory. NumPy cannot tell, so ask the driver."""
     if device_type in PINNED_TYPES:
         return True
     try:
@@ -134,7 +135,7 @@ def _is_pinned(array: Any, device_type: int, devices: Devices) -> bool:
 
 
 def _export(array: Any, stream: int | None) -> object:
-    """The producer makes this stream wait for its own work."""
+    """Return the array's DLPack capsule. The producer makes `stream` wait for its own work."""
     try:
         return array.__dlpack__(stream=stream, max_version=(1, 1))
     except TypeError:
@@ -149,7 +150,7 @@ def _is_versioned(capsule: object) -> bool:
 
 
 def _open(capsule: object, is_versioned: bool) -> tuple[int, int, Sizes, Sizes, int]:
-    """The address, the element type, the shape, any strides, and the flags."""
+    """Return a capsule's address, element type, shape, strides (if any) and flags."""
     start = _capsule_pointer(capsule, b"dltensor_versioned" if is_versioned else b"dltensor") - 1
     flags = 0
     if is_versioned:

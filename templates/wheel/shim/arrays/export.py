@@ -58,7 +58,7 @@ class Loan:
         self.capsule = _new_capsule(ctypes.addressof(self._record), self._name, None)
 
     def is_over(self) -> bool:
-        if _has_name(self.capsule, self._name):  # a consumer renames it
+        if _has_name(self.capsule, self._name):  # a consumer renames the capsule when it takes it
             return sys.getrefcount(self.capsule) == HELD_BY_US
         return self._record.raw[:8] != self._as_lent[:8]
 

@@ -21,7 +21,7 @@ class Buffer(ctypes.Structure):
 
 
 class Adapter(arrays.Adapter):
-    """PyTorch's and JAX's own adapters read their host arrays."""
+    """Reads NumPy's arrays and buffers. PyTorch's and JAX's host arrays have their own adapters."""
 
     def takes(self, value: Any) -> bool:
         numpy = sys.modules.get("numpy")
@@ -33,7 +33,7 @@ class Adapter(arrays.Adapter):
         if type(value).__name__ == "MaskedArray":
             raise TypeError("got a masked array; pass its data")
         is_numpy = isinstance(value, getattr(sys.modules.get("numpy"), "ndarray", ()))
-        if not is_numpy and not _is_buffer(value):  # its interface may describe a passing copy
+        if not is_numpy and not _is_buffer(value):  # its interface may describe a temporary copy
             raise TypeError(f"got a {type(value).__name__}; pass it through numpy.asarray()")
         view = _of_numpy(value) if is_numpy else _of_buffer(value)
         view.device = devices.pick(None, CPU)

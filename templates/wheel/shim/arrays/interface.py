@@ -1,4 +1,4 @@
-"""Any array that has the CUDA array interface."""
+"""Reads any array that has the CUDA array interface."""
 
 import math
 import sys
@@ -37,11 +37,15 @@ class Adapter(arrays.Adapter):
 
 
 def _element(typestr: str) -> tuple[str | None, int]:
-    """hip-python writes a bare letter for untyped memory, and NumPy's names for types."""
+    """Return the dtype and the item size.
+
+    hip-python writes a bare letter for untyped memory, and NumPy's names for types.
+    """
     if typestr in ("b", "B"):
         return None, 1
     dtype = arrays.dtype_of_typestr(typestr)
     size = int("".join(filter(str.isdigit, typestr)) or 0)
-    if dtype == typestr and not typestr.startswith("V"):  # a name counts bits
+    # The number in a name such as float32 is bits.
+    if dtype == typestr and not typestr.startswith("V"):
         size //= 8
     return dtype, max(1, size)

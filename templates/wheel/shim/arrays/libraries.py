@@ -12,8 +12,8 @@ from ..errors import show
 from . import LEGACY_DEFAULT_STREAM, Adapter, StreamFor, View
 from . import stream_handle as handle_by_protocol
 
-# Each adapter's file, with the module that shows its library to be in use. The first that takes
-# an array reads it, so the protocols that any library may speak come last.
+# Each adapter's file, with the module whose import shows that its library is in use. The first
+# adapter that takes an array reads it, so the protocols that any library may support come last.
 LIBRARIES = {
     "torch": "torch",
     "cupy": "cupy",
@@ -52,9 +52,9 @@ def read(value: object, devices: Devices, stream_for: StreamFor) -> View:
 
 
 def ambient_stream(device: Device) -> int:
-    """For a launch whose arguments name no stream: that of a framework which is in use."""
+    """Return the current stream of a framework in use, for a launch whose arguments name none."""
     for name in FRAMEWORKS:
-        # Fast paths call this, so it makes no call that it can spare.
+        # Fast paths call this, so it avoids every call that it can.
         adapter = _adapters.get(name) or (name in sys.modules and _adapter(name))
         stream = adapter.ambient_stream(device) if adapter else 0
         if stream:

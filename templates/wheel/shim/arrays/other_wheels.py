@@ -1,4 +1,7 @@
-"""The arrays of other wheels' `gpu`, whose array interface would wait for the whole device."""
+"""Reads the arrays of other wheels' `gpu`.
+
+Their CUDA array interface is not used, because it would wait for the whole device.
+"""
 
 import math
 from typing import Any

@@ -27,7 +27,7 @@ _TYPESTRS |= _EXTENSIONS
 _BUFFER_LETTERS = {"b": "?", "i": "bhilq", "u": "BHILQc", "f": "efd"}
 _DLPACK_DEVICES = {CPU: 1, "nvidia": 2, "amd": 10}
 
-_before_allocating: set[Any] = set()  # frees what DLPack's consumers have let go
+_before_allocating: set[Any] = set()  # callbacks that free what DLPack consumers released
 
 
 class DeviceArray:
@@ -35,7 +35,7 @@ class DeviceArray:
 
     writable = True
     record_dtype: Any = None  # NumPy's, if the elements have fields
-    extension_dtype: Any = None  # the same, if they are numbers of another package
+    extension_dtype: Any = None  # NumPy's, if another package defines the number type
 
     def __init__(self, device: Device, address: int, shape: tuple[int, ...], dtype: str) -> None:
         self.device = device
@@ -89,7 +89,7 @@ class DeviceArray:
         return bytes(self._read())
 
     def to_host(self) -> Any:
-        """A copy as a NumPy array. This is the one call that needs NumPy."""
+        """Return a copy as a NumPy array. This is the only call that needs NumPy."""
         dtype = self.record_dtype or self.extension_dtype or self._typestr
         return _numpy().frombuffer(self._read(), dtype).reshape(self.shape)
 
@@ -97,7 +97,7 @@ class DeviceArray:
         return self.to_host() if dtype is None else self.to_host().astype(dtype)
 
     def copy_from(self, array: Any) -> None:
-        """Overwrites the contents with a host array of the same type, and of this shape or flat."""
+        """Overwrite the contents with a host array of the same type, flat or of the same shape."""
         data, shape, dtype = _host_array(array)
         given = getattr(array, "dtype", dtype)
         other_fields = self.record_dtype is not None and given != self.record_dtype
@@ -118,7 +118,7 @@ class DeviceArray:
 class Adapter(arrays.Adapter):
     def __init__(self, library: Any) -> None:
         super().__init__(library)
-        _numpy_in_use()  # while it can still be found
+        _numpy_in_use()  # import it now, since that is impossible while Python exits
 
     def takes(self, value: object) -> bool:
         return isinstance(value, DeviceArray)
@@ -138,7 +138,7 @@ class Adapter(arrays.Adapter):
 
 @cache
 def _numpy() -> Any:
-    """Kept, because nothing can be imported or found while Python exits."""
+    """Return NumPy. It is cached because nothing can be imported or found while Python exits."""
     return import_module("numpy")
 
 
@@ -159,7 +159,7 @@ def allocate(device: Device, shape: Any, dtype: Any) -> DeviceArray:
     numpy = _numpy_in_use()
     is_plain_name = isinstance(dtype, str) and _is_known(dtype)
     if numpy and dtype is not None and not is_plain_name:
-        whole = numpy.dtype(dtype)  # which may be an array itself
+        whole = numpy.dtype(dtype)  # a dtype may have a shape of its own
         lengths += whole.shape
         dtype = whole.base
     array = DeviceArray(device, 0, lengths, name_of_dtype(dtype))
@@ -187,7 +187,7 @@ def upload(device: Device, array: Any) -> DeviceArray:
 
 
 def _host_array(array: Any) -> tuple[bytes, tuple[int, ...], str]:
-    """Its bytes, its shape and its element type."""
+    """Return a host array's bytes, shape and element type."""
     if type(array).__name__ == "MaskedArray":
         raise TypeError("a device array has no mask; pass the masked array's .filled()")
     if hasattr(array, "__array_interface__"):

@@ -1,7 +1,8 @@
-"""Holds an array's records to the struct that a pointer points to. Only in wheels that have one.
+"""Checks that an array's records match the struct that a pointer points to.
 
-Each side becomes a map with one byte for each of its own. So fields may have other names, and
-either side may leave bytes unexplained, as padding, a union or a bit-field does.
+Both layouts become a map with one entry for each byte, and the maps are compared. So fields may
+have other names, and either side may leave bytes unexplained, as padding, a union or a bit-field
+does. Only wheels with a pointer to a struct have this file.
 """
 
 import math
@@ -18,7 +19,7 @@ FOLLOWING = 255
 
 @lru_cache(maxsize=256)
 def check(pointer: Layout, dtype: Any) -> None:
-    """`dtype` is NumPy's, and has the struct's size."""
+    """Raise TypeError unless a NumPy dtype of the struct's size also has its layout."""
     ours = _map_of_fields(pointer.fields, pointer.stride)
     theirs = _map_of_dtype(dtype)
     clash = ours != theirs and any(a and b and a != b for a, b in zip(ours, theirs, strict=True))
@@ -38,7 +39,10 @@ def _spelled(layout: Layout) -> str:
 
 
 def _is_any_moved(fields: Iterable[Field], dtype: Any) -> bool:
-    """Two fields of one type may have changed places."""
+    """Return whether a field is at another offset than the dtype's field of the same name.
+
+    The maps do not show that two fields of one type have changed places.
+    """
     for field in fields:
         if field.name in (dtype.names or ()) and not field.bits:
             inner, offset, *_ = dtype.fields[field.name]
@@ -70,7 +74,7 @@ def _map_of_layout(layout: Layout) -> bytes:
         return _map_of_layout(layout.element) * layout.count
     if layout.kind == "struct" and not layout.dtypes:
         return _map_of_fields(layout.fields, layout.size)
-    # An array of characters is often room for anything, and NumPy has no bfloat16.
+    # An array of characters often holds data of any type, and NumPy has no bfloat16.
     if layout.kind in ("int", "uint", "pointer", "float") and 1 < layout.size <= 8:
         return _number(layout.size, layout.kind == "float")
     return bytes(layout.size)

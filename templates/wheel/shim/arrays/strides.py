@@ -11,7 +11,10 @@ from . import View, extent
 
 
 def measure(view: View, pointer: Layout) -> Callable[[Any], tuple[int, int]]:
-    """Return a fast path's way to the extent of an array like this one. It tests the strides."""
+    """Return a function that gives a fast path the extent of an array like this one.
+
+    That function raises ValueError if the strides are misaligned.
+    """
     name = view.strides_probe.removesuffix("()")
     strides_of = attrgetter(name) if name == view.strides_probe else methodcaller(name)
     step = view.strides_step

@@ -69,7 +69,10 @@ class Adapter(arrays.Adapter):
         return stream
 
     def stream_handle(self, stream: Any) -> int | None:
-        """torch.Stream serves any accelerator, so it names its stream only by an id."""
+        """Return the handle of a torch.Stream, or None for any other object.
+
+        torch.Stream serves any accelerator, so it names its stream only by an id.
+        """
         if (
             type(stream) is not getattr(self.library, "Stream", None)
             or stream.device.type != "cuda"
@@ -84,5 +87,9 @@ class Adapter(arrays.Adapter):
 
 
 def _has_memory(tensor: Any) -> bool:
-    """A freed storage, or a subclass that only wraps others, adds its offset to a null address."""
+    """Return whether the tensor has memory of its own.
+
+    A tensor whose storage was freed, or a subclass that only wraps other tensors, reports its
+    offset from a null address.
+    """
     return bool(tensor.data_ptr() != tensor.storage_offset() * tensor.element_size())

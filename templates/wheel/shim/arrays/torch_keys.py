@@ -1,7 +1,8 @@
 """Finds where a PyTorch tensor keeps its dispatch keys.
 
-is_neg() and is_conj() each read one of these bits, and cost more than all other checks together.
-A tensor with the very same keys as a checked one has the same answers; any other is asked.
+is_neg() and is_conj() each read one of these bits, and cost more than all other checks together. A
+tensor with exactly the keys of a checked one gives the same results, so a fast path calls those
+methods only for other tensors.
 """
 
 import ctypes
@@ -12,7 +13,7 @@ from . import memory_from
 
 # A wheel's shim never changes, so it reads the memory only of releases that it was tested with.
 TESTED_RELEASES = ("2.11.0",)
-# Where to look: in the Python object for its TensorImpl, and in that for the keys.
+# Where to look: in the Python object for its TensorImpl, and in the TensorImpl for the keys.
 IMPL_OFFSETS = (16, 24)
 KEYS_OFFSETS = range(8, 208, 8)
 # The probes whose answers follow from the keys.
@@ -43,7 +44,7 @@ def find(tensor: Any) -> Keys:
 
 
 def words_from(offset: int) -> memoryview:
-    """Its item `address >> 3` is the word at that offset from the address."""
+    """Return a view whose item `address >> 3` is the word at `address + offset`."""
     return memory_from(offset).cast("Q")
 
 

@@ -1,7 +1,8 @@
-"""What the shim asks of a vendor's driver. A vendor's file has its name, and a `Driver`.
+"""The interface that the shim needs from a vendor's driver.
 
-Modules, functions, memory and streams are integers: the vendor's own handles. mypy holds
-the abstract methods; ABCMeta would only slow the first launch.
+Each vendor has a file with its name, which defines a `Driver`. Modules, functions, memory and
+streams are integers: the vendor's own handles. mypy enforces the abstract methods, since ABCMeta
+would slow the first launch.
 """
 
 from __future__ import annotations
@@ -23,7 +24,7 @@ Rank = tuple[int, ...]
 
 
 def host() -> str:
-    """For a message."""
+    """Describe this Python's word size and system, for an error message."""
     system = "macOS" if sys.platform == "darwin" else sys.platform
     return f"a {sys.maxsize.bit_length() + 1}-bit one on {system}"
 
@@ -49,14 +50,14 @@ class Mode:
     def __init__(self, cluster: Sequence[int], cooperative: bool, overlap: bool) -> None:
         self.cluster = cluster
         self.cooperative = cooperative
-        self.overlap = overlap  # a device that cannot just waits for the kernel before
+        self.overlap = overlap  # a device without this feature waits for the previous kernel
 
 
 PLAIN_MODE = Mode((), False, False)
 
 
 def offsets_of(sizes: Iterable[int]) -> list[int]:
-    """Where a Packet has each argument, and at last its header."""
+    """Return the offset of each argument in a Packet, followed by that of the header."""
     offsets = [0]
     for size in sizes:
         offsets.append(offsets[-1] + size + -size % 8)
@@ -66,7 +67,7 @@ def offsets_of(sizes: Iterable[int]) -> list[int]:
 class Packet:
     """Memory for one launch: the arguments, each padded to eight bytes, and then the header."""
 
-    uses: Iterable[Any] = ()  # of arrays, for a device that checks their bounds
+    uses: Iterable[Any] = ()  # the array arguments, for a device that checks their bounds
 
     def __init__(self, sizes: Sequence[int]) -> None:
         offsets = offsets_of(sizes)
@@ -77,16 +78,16 @@ class Packet:
         self.attributes: object = None  # keeps alive what the header points to
 
     def write(self, arguments: Sequence[bytes], shape: Sequence[int]) -> None:
-        """`shape` is the grid's and the block's sizes, the shared bytes and the stream."""
+        """Fill the packet. `shape` is the grid, the block, the shared bytes and the stream."""
         content = b"".join([data + bytes(-len(data) % 8) for data in arguments])
         struct.pack_into(f"<{len(content)}s{Header.FORMAT}", self.memory, 0, content, *shape)
 
 
 class NativeCalls:
-    """How the C launcher launches on a device. The verbs are addresses of C functions."""
+    """What the C launcher needs to launch on a device. Functions are given by their addresses."""
 
     launch = 0  # like cuLaunchKernel
-    launch_with_header = 0  # like cuLaunchKernelEx, in place of that
+    launch_with_header = 0  # like cuLaunchKernelEx; used instead of `launch` if it is set
     attributes = b""  # for its header
     attribute_count = 0
     checks_context = True  # whether a launch fails while another context is current
@@ -101,7 +102,7 @@ class NativeCalls:
 
 
 class Driver:
-    """Making one starts it, or raises Error with the reason why it has no device."""
+    """A vendor's driver. Creating one starts it, or raises Error to say why it has no device."""
 
     vendor: str
     version: int
@@ -110,17 +111,17 @@ class Driver:
     @classmethod
     @abstractmethod
     def places(cls) -> list[str]:
-        """Where its library is looked for."""
+        """Return the places where the driver's library is looked for."""
 
     @staticmethod
     @abstractmethod
     def rank(target: str, arch: str) -> Rank:
-        """How well an image for `target` suits a device; empty if it cannot run there."""
+        """Return how well an image for `target` suits a device, or () if it cannot run there."""
 
     @staticmethod
     @abstractmethod
     def release(version: int) -> str:
-        """A driver's version as its users know it."""
+        """Return a driver's version as its users write it."""
 
     @abstractmethod
     def current(self) -> Device: ...
@@ -133,7 +134,10 @@ class Driver:
 
 
 class Device:
-    """Each verb raises Error if it fails, and leaves the caller's current device as it was."""
+    """One device of a driver.
+
+    Each method raises Error if it fails, and leaves the caller's current device as it was.
+    """
 
     driver: Driver
     index: int
@@ -147,15 +151,19 @@ class Device:
 
     @property
     def chip(self) -> str:
-        """The target to build for, without the features that this device has switched on."""
+        """Return the target to build for, without the features that this device has enabled."""
         return self.arch.split(":")[0]
 
     @abstractmethod
     def run(self, action: Callable[[], T]) -> T:
-        """Runs `action` with this device current."""
+        """Run `action` with this device current."""
 
     def for_stream(self, stream: int) -> Device:
-        """This device, or its twin in a context that the caller has made and the stream is of."""
+        """Return the device object to use for a stream.
+
+        If the stream belongs to a context that the caller has made, that is this device's twin in
+        that context. Otherwise it is this device.
+        """
         return self
 
     @abstractmethod
@@ -174,7 +182,7 @@ class Device:
     def static_shared(self, function: int) -> int: ...
 
     def allow_shared(self, function: int, size: int) -> int:
-        """Lets launches have `size` bytes of dynamic shared memory, and gives the new limit."""
+        """Allow launches `size` bytes of dynamic shared memory, and return the new limit."""
         return self.max_shared - self.static_shared(function)
 
     @abstractmethod
@@ -182,16 +190,16 @@ class Device:
 
     @abstractmethod
     def launcher(self, name: str, function: int, packet: Packet, mode: Mode) -> Callable[[], int]:
-        """A call that launches what the packet then holds, and gives the driver's status.
+        """Return a function that launches what the packet holds when it is called.
 
-        It may fail while another device is current.
+        That function returns the driver's status. It may fail while another device is current.
         """
 
     def checks_memory(self, function: int) -> bool:
         return False
 
     def thread_needs(self, function: int) -> tuple[int | None, int | None]:
-        """Its registers and its bytes of local memory."""
+        """Return the registers and local-memory bytes that each thread uses."""
         return None, None
 
     def native_calls(self, mode: Mode) -> NativeCalls | None:
@@ -203,9 +211,10 @@ class Device:
     def fire_in_order(
         self, fire: Callable[[], int], stream: int, others: Iterable[int], wait: bool
     ) -> int | None:
-        """For a fast path: launches between the other streams' work, and may wait for the end.
+        """Launch for a fast path, after earlier work on the other streams and before later work.
 
-        Gives None if it has not launched, and else the status of what followed.
+        If `wait` is set, also wait for the kernel to end. Return None if nothing was launched, and
+        otherwise the status of the calls that followed the launch.
         """
         return None
 
@@ -214,11 +223,14 @@ class Device:
 
     @abstractmethod
     def allocate_pinned(self, size: int) -> int:
-        """Host memory that a running kernel shares with the host, at the same address."""
+        """Allocate host memory that a running kernel shares with the host, at the same address."""
 
     @abstractmethod
     def free(self, address: int) -> None:
-        """Raises nothing: after a kernel's fault every call fails, and the launch has said so."""
+        """Free memory without raising.
+
+        After a kernel's fault every call fails, and the launch has already reported that.
+        """
 
     @abstractmethod
     def copy_to_device(self, address: int, data: bytes) -> None: ...
@@ -237,4 +249,4 @@ class Device:
 
     @abstractmethod
     def order(self, first: int, then: int) -> None:
-        """Makes later work on the stream `then` wait for what is on `first` now."""
+        """Make later work on the stream `then` wait for what is on `first` now."""

@@ -140,11 +140,14 @@ class HipDevice(library.LibraryDevice):
         self.captures_cooperative_launches = driver.version >= ROCM_6_4
 
     def context(self) -> int:
-        """A device's index stands for its context."""
+        """Return the device's index, which takes the place of a context in HIP."""
         return self.index
 
     def launcher(self, name: str, function: int, packet: Packet, mode: Mode) -> Callable[[], int]:
-        """HIP may take a launch while another device is current, so this one sets its own."""
+        """Return a function that makes this device current and launches.
+
+        HIP may accept a launch while another device is current, so its status cannot be relied on.
+        """
         if mode.cluster:
             raise ValueError(f"{name}: clusters need sm_90 or later, not {self}")
         params: list[object] = [packet.params]

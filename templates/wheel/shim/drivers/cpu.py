@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from . import T
 
 CHECKED = "cpu-checked-"
-# Each architecture, with those whose images it runs, from the plainest on.
+# Each architecture, with those whose images it runs, from the most portable to the most specific.
 RUNS = {"x86_64": ["x86_64"], "x86_64_v3": ["x86_64", "x86_64_v3"], "aarch64": ["aarch64"]}
 X86_64_V3 = {b"avx", b"avx2", b"bmi1", b"bmi2", b"f16c", b"fma", b"abm", b"movbe", b"xsave"}
 MAX_SHARED = 227 << 10
@@ -31,7 +31,7 @@ ALIGNMENT = 256  # as a GPU's allocations have it
 
 
 class Kernel(ctypes.Structure):
-    """This and the next two are the records of the image's runtime."""
+    """A kernel's descriptor. Kernel, Extent and Request mirror structs of the image's runtime."""
 
     _fields_ = (
         ("start", c_void_p),
@@ -143,7 +143,8 @@ class Device(drivers.Device):
         return action()
 
     def load(self, image: bytes) -> int:
-        # The file stays open, because the loader would take a later one of its name for this one.
+        # The file stays open. If its number were reused, the loader would take a later image with
+        # the same path for this one.
         try:
             descriptor = self._libc.memfd_create(b"gpu-build", CLOSE_ON_EXEC)  # os may lack it
             os.write(descriptor, image)
@@ -180,7 +181,10 @@ class Device(drivers.Device):
         return hasattr(self._libraries[function], "gpu_build_is_checked")
 
     def launcher(self, name: str, function: int, packet: Packet, mode: Mode) -> Callable[[], int]:
-        """A fault is raised at once. A status would have a fast path launch again."""
+        """Return a function that launches, and raises Error for a fault.
+
+        If it returned a status instead, a fast path would launch the kernel again.
+        """
         if mode.cluster:
             raise ValueError(f"{name}: clusters need sm_90 or later, not {self}")
         start = self._libraries[function].gpu_build_launch

@@ -27,7 +27,7 @@ def driver_type(vendor: str) -> type[Driver]:
 
 
 def survey(vendors: Iterable[str]) -> tuple[list[Device], list[str]]:
-    """These vendors' devices, and the reason for each vendor that has none."""
+    """Return these vendors' devices, and the reason for each vendor that has none."""
     devices: list[Device] = []
     reasons = []
     for vendor in vendors:
@@ -72,7 +72,10 @@ class Devices:
         return len(self._of(None)) > 1
 
     def pick(self, wanted: object = None, vendor: str | None = None) -> Device:
-        """`wanted` is an index, a framework's device, or None for the current one."""
+        """Return the device that `wanted` names: an index, a framework's device, or None.
+
+        None means the current device.
+        """
         if self.has_cpu and _platform_of(wanted) == CPU:
             return self._of(CPU)[0]
         if (
@@ -95,7 +98,7 @@ class Devices:
         return None
 
     def _of(self, vendor: str | None) -> list[Device]:
-        """One vendor's, or with None all. Those that can run an image come first."""
+        """Return one vendor's devices, or all for None. Those that can run an image come first."""
         if vendor not in self._found:
             if vendor and vendor not in self.vendors:
                 advice = rebuild_advice(self._origin.distribution, vendor)

@@ -1,4 +1,4 @@
-"""The verbs, for a driver whose C functions take the same arguments as CUDA's."""
+"""Implements Driver and Device for a library whose C functions take CUDA's arguments."""
 
 from __future__ import annotations
 
@@ -127,7 +127,10 @@ class LibraryDriver(Driver):
     def open_device(self, index: int) -> LibraryDevice: ...
 
     def c_function(self, symbol: str) -> Any:
-        """Calls release the GIL, because any of them may wait for a kernel that needs Python."""
+        """Return one of the driver's C functions.
+
+        Calls release the GIL, because any of them may wait for a kernel that needs Python.
+        """
         if self.forked:
             raise Error(FORKED)
         try:
@@ -144,7 +147,7 @@ class LibraryDriver(Driver):
             raise Error(f"{symbol} failed: {self.explain(status)}")
 
     def ask(self, kind: type[c_int | c_void_p], symbol: str, *args: object) -> int:
-        """Calls a function that answers through its first parameter."""
+        """Call a function that has an output as its first parameter, and return that output."""
         answer = kind()
         self.call(symbol, byref(answer), *args)
         return answer.value or 0
@@ -172,7 +175,7 @@ class LibraryDevice(Device):
     def context(self) -> int: ...
 
     def is_part_of_it(self) -> bool:
-        """Is the current context, which is another than this one, a share of this one?"""
+        """Return whether the current context, which is not this one, is a partition of this one."""
         return False
 
     def run(self, action: Callable[[], T]) -> T:
@@ -280,9 +283,13 @@ class LibraryDevice(Device):
     def fire_in_order(
         self, fire: Callable[[], int], stream: int, others: Iterable[int], wait: bool
     ) -> int | None:
-        """Captures and other contexts are left to the complete path."""
+        """Launch in order with the other streams, as Device.fire_in_order describes.
+
+        Graph captures and other contexts are left to the checked path.
+        """
         get_context, is_capturing, record, wait_for_event, wait_for_stream = self._ordering
-        # These are taken while they are in use, or another thread could change them in between.
+        # Each call takes a spare from the list, so that no other thread changes it while it is in
+        # use.
         try:
             event, answer, place = spare = self._spares.pop()
         except IndexError:
@@ -293,7 +300,8 @@ class LibraryDevice(Device):
                 return None
             answer.value = 0
             own = _pointer(stream)
-            if stream and (is_capturing(own, place) or answer):  # the default one never is
+            # The default stream is never captured.
+            if stream and (is_capturing(own, place) or answer):
                 return None
             ordered = []
             for other in others:

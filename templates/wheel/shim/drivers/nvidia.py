@@ -133,7 +133,10 @@ class CudaDevice(library.LibraryDevice):
         return self._context
 
     def is_part_of_it(self) -> bool:
-        """A green context is the primary one with fewer multiprocessors, and its own streams."""
+        """Return whether the current context is a green context of this device.
+
+        A green context is the primary one with fewer multiprocessors, and its own streams.
+        """
         return self._is_green(0) and self.driver.ask(c_int, "cuCtxGetDevice") == self._handle
 
     def _is_green(self, stream: int) -> bool:
@@ -146,7 +149,7 @@ class CudaDevice(library.LibraryDevice):
         failed = self.driver.c_function("cuStreamGetCtx")(c_void_p(stream), byref(context))
         if failed or context.value == self.context() or self._is_green(stream):
             return self
-        # A destroyed context's handle may come again, and its id does not.
+        # The handle of a destroyed context may be reused, but its id is not.
         identity = ctypes.c_uint64()
         self.driver.call("cuCtxGetId", context, byref(identity))
         if identity.value not in self._twins:
@@ -157,7 +160,10 @@ class CudaDevice(library.LibraryDevice):
         return self._twins[identity.value]
 
     def synchronize(self) -> None:
-        """Also waits for the caller's own context. The primary one waits for its green ones."""
+        """Wait for the caller's own context, if it has one, and for the primary context.
+
+        Waiting for the primary context includes its green contexts.
+        """
         previous = self.driver.ask(c_void_p, self.symbols.get_context)
         wait = partial(self.driver.call, self.symbols.synchronize)
         if self.for_stream(0) is not self:
@@ -165,21 +171,24 @@ class CudaDevice(library.LibraryDevice):
         self.run_switched(wait, previous)
 
     def function(self, module: int, symbol: str) -> int:
-        """A cluster of more than 8 blocks has to be allowed, also one that the source asks for."""
+        """Return a kernel's handle, and allow it clusters of more than 8 blocks.
+
+        Such a cluster must be allowed even if the source itself asks for it.
+        """
         handle = super().function(module, symbol)
         if self._sm >= FIRST_SM_WITH_CLUSTERS:
             self.call("cuFuncSetAttribute", c_void_p(handle), LARGE_CLUSTERS_ALLOWED, 1)
         return handle
 
     def allow_shared(self, function: int, size: int) -> int:
-        """A function has to ask for more than 48 KiB."""
+        """Raise a function's limit on dynamic shared memory, which starts at 48 KiB."""
         limit = self.attribute(function, MAX_DYNAMIC_SHARED)
         if size > limit:
             self.call("cuFuncSetAttribute", c_void_p(function), MAX_DYNAMIC_SHARED, size)
         return max(size, limit)
 
     def launcher(self, name: str, function: int, packet: Packet, mode: Mode) -> Callable[[], int]:
-        """CUDA itself refuses the launch while another context is current."""
+        """Return a function that launches. CUDA refuses that while another context is current."""
         if mode.cluster and self._sm < FIRST_SM_WITH_CLUSTERS:
             raise ValueError(f"{name}: clusters need sm_90 or later, not {self}")
         wanted = self._attributes(mode)

@@ -7,7 +7,7 @@ LONGEST_PATH = 1 << 15
 
 
 def places(names: Sequence[str]) -> list[str]:
-    """A copy that the process has loaded, or else those in the system's folder."""
+    """Return the path of a DLL that is already loaded, or else the paths in the system's folder."""
     kernel = ctypes.CDLL("kernel32")
     kernel.GetModuleHandleW.restype = ctypes.c_void_p
     path = ctypes.create_unicode_buffer(LONGEST_PATH)

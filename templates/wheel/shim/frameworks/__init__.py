@@ -17,7 +17,7 @@ Shape = tuple[Any, ...]  # PyTorch's sizes may be symbols
 
 
 class Framework:
-    """What operators need of one library. It is made only once the program has imported that."""
+    """What operators need of one array library. It is created only after that is imported."""
 
     name: str
 
@@ -28,12 +28,12 @@ class Framework:
     def takes(self, value: object) -> bool: ...
 
     def adopts(self, value: object) -> bool:
-        """May another library's array stand beside those of this one?"""
+        """Return whether another library's array may be passed along with this library's."""
         return False
 
     @abstractmethod
     def dtype(self, given: Any) -> Any:
-        """The library's own object for an element type."""
+        """Return the library's own object for an element type."""
 
     @abstractmethod
     def dtype_name(self, dtype: Any) -> str: ...
@@ -42,7 +42,7 @@ class Framework:
     def item_size(self, dtype: Any) -> int: ...
 
     def strides(self, array: Any) -> Shape:
-        """In elements."""
+        """Return the array's strides in elements."""
         return dense_strides(array.shape)
 
     @abstractmethod
@@ -51,13 +51,19 @@ class Framework:
     @abstractmethod
     def zeros_like(self, array: Any, shape: Any = None, dtype: Any = None) -> Any: ...
 
-    def entry(self, definition: Definition, complete: Callable[..., Any]) -> Callable[..., Any]:
-        """What is called when the first array is of this library. `complete` takes any call."""
-        return complete
+    def entry(self, definition: Definition, checked_path: Callable[..., Any]) -> Callable[..., Any]:
+        """Return the function to call when the first array is of this library.
+
+        `checked_path` takes any call.
+        """
+        return checked_path
 
     @abstractmethod
     def call(self, definition: Definition, args: Sequence[Any]) -> Any:
-        """The arrays are this library's, and the numbers have their annotated types."""
+        """Run an operator.
+
+        The arrays are this library's, and numbers have their annotated types.
+        """
 
 
 def dense_strides(shape: Shape) -> Shape:

@@ -12,7 +12,7 @@ from ..errors import show
 from ..values import SYMBOLS
 
 SCALARS = {"int": int, "float": float, "bool": bool}
-OUTPUT = 1  # among the parameters of a backward function
+OUTPUT = 1  # the position of `output` among the parameters of a backward function
 
 
 class Parameter(NamedTuple):
@@ -66,7 +66,7 @@ class Definition:
         return self.function(*positional, **named)
 
     def set_backward(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        """Decorates the function of (inputs, output, grad) that gives each input's gradient."""
+        """Register the function of (inputs, output, grad) that returns each input's gradient."""
         try:
             inspect.signature(function).bind("inputs", "output", "grad")
         except TypeError:
@@ -100,7 +100,7 @@ class Definition:
         raise TypeError(message)
 
     def kind_of(self, args: Sequence[Any]) -> tuple[object, ...]:
-        """What usually decides which kernels a body launches: element types and flags."""
+        """Return the element types and flags of a call, which usually decide what is launched."""
         return tuple(
             value if each.scalar or value is None else value.dtype
             for each, value in zip(self.parameters, args, strict=True)
@@ -114,7 +114,7 @@ class Definition:
         )
 
     def gradients(self, returned: Any, args: Sequence[Any]) -> tuple[Any, ...]:
-        """One for each parameter, from what the backward function has returned."""
+        """Check what the backward function returned, and return one gradient for each parameter."""
         given = tuple(returned) if isinstance(returned, (tuple, list)) else (returned,)
         if len(given) != len(args):
             given = self._with_scalars(given)
@@ -157,10 +157,10 @@ def _may_read(function: Callable[..., Any], position: int) -> bool:
 
 
 def listed(result: Any) -> list[Any]:
-    """An operator returns an array, None, or a tuple of those."""
+    """Return an operator's result as a list. The result is an array, None, or a tuple of those."""
     return list(result) if isinstance(result, tuple) else [result]
 
 
 def shaped_as(result: Any, values: Sequence[Any]) -> Any:
-    """The inverse of `listed`."""
+    """Return `values` as a tuple or a single value, like `result`. This undoes `listed`."""
     return tuple(values) if isinstance(result, tuple) else values[0]

@@ -1,4 +1,4 @@
-"""Libraries whose arrays have memory, so that a body launches on them directly."""
+"""The base for libraries whose arrays have memory, so that a body launches on them directly."""
 
 from __future__ import annotations
 
@@ -24,7 +24,10 @@ class Eager(Framework):
         return definition.body(*self.for_body(definition, args))
 
     def for_body(self, definition: Definition, args: Sequence[Any]) -> Sequence[Any]:
-        """Holds the body to the rules at each new kind of call, and copies what must be dense."""
+        """Return the body's arguments, with dense copies of the arrays that must be dense.
+
+        At each new kind of call, the body is first traced to check that it follows the rules.
+        """
         kind = definition.kind_of(args)
         # A body may launch nothing for an empty array, which says nothing of the next call.
         if kind not in self.checked(definition) and Outline(self, definition, args).launches:
@@ -40,12 +43,15 @@ class Eager(Framework):
         return [self.dense_copy(each) if at in copied else each for at, each in enumerate(args)]
 
     def checked(self, definition: Definition) -> set[object]:
-        """The kinds of call whose body has kept the rules."""
+        """Return the kinds of call for which the body has been seen to follow the rules."""
         kinds: set[object] = definition.states.setdefault((self, "checked"), set())
         return kinds
 
     def _strided(self, definition: Definition, args: Sequence[Any]) -> set[int]:
-        """A body may pick its kernel by any size, so the answer holds for just these."""
+        """Return the positions of the arrays that go only to `strided` pointers.
+
+        A body may pick its kernel by any size, so the result is cached for exactly these layouts.
+        """
         known: dict[object, set[int]] = definition.states.setdefault((self, "strided"), {})
         key = tuple(
             value

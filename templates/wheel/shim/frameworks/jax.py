@@ -15,10 +15,10 @@ from ..arguments import Arguments
 from ..arrays import dtype_of_numpy
 from ..kernel import Dispatcher
 from ..launch import Config
-from . import diversion, xla
+from . import launch_capture, xla
+from .abstract_arrays import AbstractArray, Memory
 from .definitions import Definition, listed, shaped_as
 from .replay import Plan, Step
-from .stand_ins import Memory, StandIn
 from .tracing import Trace
 
 _lock = threading.Lock()
@@ -34,7 +34,7 @@ class Framework(frameworks.Framework):
         return isinstance(value, sys.modules["numpy"].ndarray)
 
     def dtype(self, given: Any) -> Any:
-        """Refuses those for which XLA's buffer would be smaller than a kernel is told."""
+        """Return JAX's dtype, and refuse one whose XLA buffer is smaller than a kernel expects."""
         dtypes = self.library.dtypes
         if dtypes.issubdtype(given, dtypes.prng_key):
             raise TypeError("an operator takes no random key. Pass its jax.random.key_data()")
@@ -58,7 +58,7 @@ class Framework(frameworks.Framework):
         return self._recording().allocate(array, shape, dtype, is_zeroed=True)
 
     def _recording(self) -> Recording:
-        observer = diversion.thread.observer
+        observer = launch_capture.thread.observer
         if not isinstance(observer, Recording):
             raise TypeError(
                 "a kernel can fill an array of JAX only inside an operator. Decorate this "
@@ -68,14 +68,17 @@ class Framework(frameworks.Framework):
 
     @cached_property
     def backward_passes(self) -> threading.local:
-        """Has the `recording` of this thread's backward function. All wheels share it."""
+        """Return the thread-local with the `recording` of the running backward function.
+
+        All wheels share it.
+        """
         shared: threading.local = vars(self.library.ffi).setdefault(
             "gpu_build_backward_passes", threading.local()
         )
         return shared
 
     def scope(self) -> object:
-        """Another one in each function that JAX traces, such as a branch of lax.cond."""
+        """Return a token that differs in each function that JAX traces, such as a branch."""
         return import_module("jax.extend.core").get_opaque_trace_state()
 
     @cached_property
@@ -85,28 +88,28 @@ class Framework(frameworks.Framework):
     def call(self, definition: Definition, args: Sequence[Any]) -> Any:
         recording = getattr(self.backward_passes, "recording", None)
         if recording and any(args[at] is not None for at in definition.mutated):
-            # Other libraries would see the write in place, so it is held to a launch's rules.
-            with diversion.observed_by(recording):
+            # Other libraries would see the write in place, so it must follow the rules of a launch.
+            with launch_capture.observed_by(recording):
                 return recording.run(definition, args)
         operator = definition.states.get(self)
         if not operator or operator.backward is not definition.backward:  # jit keeps the old one
             operator = definition.states[self] = Operator(self, definition)
         arrays = [args[at] for at in definition.arrays]
         scalars = [value for at, value in enumerate(args) if at not in definition.arrays]
-        # With their text, because -0.0 equals 0.0.
+        # The key includes their text, because -0.0 equals 0.0.
         return operator.jitted((repr(scalars), *scalars), arrays)
 
 
 @cache
-def _teach_stand_ins(jax: Any) -> None:
-    """JAX's own functions then get the array that one stands for."""
+def _register_abstract_arrays(jax: Any) -> None:
+    """Register AbstractArray as a pytree, so that JAX's functions get its real array."""
     jax.tree_util.register_pytree_node(
-        StandIn, lambda stand_in: ([stand_in.__jax_array__()], None), lambda _, held: held[0]
+        AbstractArray, lambda abstract: ([abstract.__jax_array__()], None), lambda _, held: held[0]
     )
 
 
 def _varying_axes(jax: Any, arrays: Any) -> frozenset[Any]:
-    """Those of shard_map, along which any of these differs between devices."""
+    """Return the shard_map axes along which any of these arrays differs between devices."""
     kinds = map(jax.typeof, jax.tree.leaves(arrays))
     return frozenset(axis for kind in kinds for axis in kind.manual_axis_type.varying)
 
@@ -117,7 +120,7 @@ def _varying_over(jax: Any, array: Any, axes: frozenset[Any]) -> Any:
 
 
 class Recording(Trace):
-    """Gathers launches, until one of their results is needed."""
+    """A trace that gathers launches until one of their results is needed."""
 
     framework: Framework
 
@@ -130,7 +133,7 @@ class Recording(Trace):
         self._steps: list[Step] = []
         self._slots: dict[Memory, int] = {}
         self._written: set[Memory] = set()
-        self._wrapped: dict[int, StandIn] = {}
+        self._wrapped: dict[int, AbstractArray] = {}
 
     @contextmanager
     def of_backward_pass(self) -> Iterator[None]:
@@ -139,38 +142,41 @@ class Recording(Trace):
         outer = getattr(passes, "recording", None)
         passes.recording = self
         try:
-            with diversion.observed_by(self):
+            with launch_capture.observed_by(self):
                 yield
         finally:
             passes.recording = outer
 
-    def stand_in(self, array: Any, keeper: str = "") -> StandIn:
+    def abstract_array(self, array: Any, keeper: str = "") -> AbstractArray:
         self.framework.dtype(array.dtype)  # an array of 64 bits outlives jax.enable_x64()
-        return super().stand_in(array, keeper)
+        return super().abstract_array(array, keeper)
 
-    def allocate(self, like: Any, shape: Any, dtype: Any, is_zeroed: bool) -> StandIn:
+    def allocate(self, like: Any, shape: Any, dtype: Any, is_zeroed: bool) -> AbstractArray:
         made = super().allocate(like, shape, like.dtype if dtype is None else dtype, is_zeroed)
         self._scopes[made.memory] = self.framework.scope()
         return made
 
-    def own(self, value: Any) -> StandIn:
-        """A backward function gets JAX's own arrays, and may compute more of them."""
+    def own(self, value: Any) -> AbstractArray:
+        """Return the abstract array for a value, and wrap JAX's own arrays in a backward function.
+
+        A backward function gets JAX's own arrays, and may compute more of them.
+        """
         if not self.gives_values or not self.framework.takes(value):
             return super().own(value)
         if id(value) not in self._wrapped:
             keeper = f"an array that {self.name} did not allocate with gpu.empty_like or zeros_like"
-            self._wrapped[id(value)] = self.stand_in(value, keeper)
+            self._wrapped[id(value)] = self.abstract_array(value, keeper)
         return self._wrapped[id(value)]
 
     def takes_launch(self, dispatcher: Dispatcher, config: Config, arguments: Arguments) -> bool:
         super().takes_launch(dispatcher, config, arguments)
         slots = []
         for use in arguments.uses:
-            stand_in = self.own(use.view.value)
-            slots.append(self._slots.setdefault(stand_in.memory, len(self._slots)))
-            # A pointer of no known type passes for const.
-            if not stand_in.keeper and not (use.pointer.const and use.pointer.dtypes):
-                self._note_write(dispatcher.signature.name, use.label, stand_in.memory)
+            abstract = self.own(use.view.value)
+            slots.append(self._slots.setdefault(abstract.memory, len(self._slots)))
+            # A pointer of unknown type is marked const, though the kernel may write through it.
+            if not abstract.keeper and not (use.pointer.const and use.pointer.dtypes):
+                self._note_write(dispatcher.signature.name, use.label, abstract.memory)
         step = Step(dispatcher, config, arguments, slots)
         for device in xla.likely_devices(self._jax, dispatcher.module.devices):
             step.function(device)
@@ -193,7 +199,7 @@ class Recording(Trace):
         self._written.add(memory)
 
     def value_of(self, array: Any) -> Any:
-        if not isinstance(array, StandIn):
+        if not isinstance(array, AbstractArray):
             return array
         memory = self.own(array).memory
         if memory in self._written:
@@ -203,12 +209,15 @@ class Recording(Trace):
         return memory.value
 
     def _zeros(self, memory: Memory) -> Any:
-        """Under shard_map, it differs between the devices that any input differs between."""
+        """Return zeros that, under shard_map, vary along every axis that an input varies along."""
         zeros = self._jax.numpy.zeros(memory.shape, memory.dtype)
         return _varying_over(self._jax, zeros, self._varying)
 
     def flush(self) -> None:
-        """Emits the call. XLA copies an operand that is also a result, if anybody else needs it."""
+        """Emit one custom call for the gathered launches.
+
+        XLA copies an operand that is also a result, if anything else still needs it.
+        """
         if not self._steps:
             return
         if not self._written:
@@ -243,7 +252,7 @@ class Recording(Trace):
 
 
 class Operator:
-    """One definition in JAX. Its functions take the numbers first, which are static."""
+    """An operator's definition in JAX. Its functions take the static scalars first."""
 
     def __init__(self, framework: Framework, definition: Definition) -> None:
         self._framework = framework
@@ -251,7 +260,7 @@ class Operator:
         self.backward = definition.backward
         jax = self._jax = framework.library
         with _lock:
-            _teach_stand_ins(jax)
+            _register_abstract_arrays(jax)
         differentiable = jax.custom_vjp(self._result, nondiff_argnums=(0,))
         differentiable.defvjp(self._forward, jax.jit(self._backward, static_argnums=0))
 
@@ -262,9 +271,10 @@ class Operator:
         self.jitted = jax.jit(call, static_argnums=0)
 
     def _spread_alike(self, arrays: list[Any]) -> list[Any]:
-        """A kernel takes whole arrays, and its gradients vary with any of its inputs.
+        """Return the arrays unsharded, and varying along the same shard_map axes.
 
-        Done before the call, this is undone for each gradient, with a sum where one is due.
+        A kernel takes whole arrays, and its gradients vary with any of its inputs. Because this is
+        done before the call, JAX undoes it for each gradient, with a sum where one is needed.
         """
         jax = self._jax
         varying = _varying_axes(jax, arrays)
@@ -287,10 +297,10 @@ class Operator:
         return result
 
     def _evaluate(self, scalars: tuple[Any, ...], arrays: list[Any]) -> tuple[Any, list[Any]]:
-        """The result, and the inputs as the body has left them."""
+        """Return the result, and the inputs as the body has left them."""
         definition = self._definition
         recording = Recording(self._framework, definition.name, arrays)
-        args = recording.stand_ins(definition, self._merged(scalars, arrays))
+        args = recording.abstract_args(definition, self._merged(scalars, arrays))
         result = recording.run(definition, args)
         for at in definition.mutated:
             if args[at] is not None and not any(each is args[at] for each in listed(result)):

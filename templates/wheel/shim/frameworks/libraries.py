@@ -11,7 +11,7 @@ from ..errors import show
 from . import Framework, Shape
 from .definitions import Definition
 
-# Each framework's file, with the module that shows its library to be in use.
+# Each framework's file, with the module whose import shows that its library is in use.
 LIBRARIES = {"torch": "torch", "jax": "jax", "cupy": "cupy", "numpy": "numpy", "own": "builtins"}
 KINDS = "an array of PyTorch, JAX, CuPy, NumPy or `gpu`"
 
@@ -37,7 +37,7 @@ def find(value: object) -> Framework | None:
 
 
 def trace_of(value: object) -> Any:
-    """That of a stand-in, which another wheel's operator may have handed in."""
+    """Return the trace of an abstract array, or None. The array may come from another wheel."""
     return vars(value)["gpu_build_trace"] if hasattr(type(value), "gpu_build_trace") else None
 
 
@@ -71,7 +71,7 @@ def _of_array(what: str, array: object) -> Framework:
 
 
 def empty_like(array: Any, shape: Any = None, dtype: Any = None) -> Any:
-    """A dense array of the same library and device, whose elements are not set."""
+    """Return an uninitialised dense array of the same library, on the same device."""
     framework = _by_type.get(type(array))
     if framework:
         return framework.empty_like(array, shape, dtype)
@@ -81,14 +81,14 @@ def empty_like(array: Any, shape: Any = None, dtype: Any = None) -> Any:
 
 
 def zeros_like(array: Any, shape: Any = None, dtype: Any = None) -> Any:
-    """A dense array of zeros, of the same library and device."""
+    """Return a dense array of zeros of the same library, on the same device."""
     if trace := trace_of(array):
         return trace.allocate(array, shape, dtype, is_zeroed=True)
     return _of_array("zeros_like", array).zeros_like(array, shape, dtype)
 
 
 def strides(array: Any) -> Shape:
-    """In elements, whatever the library."""
+    """Return the strides in elements, whatever the library."""
     if trace_of(array):
         return tuple(array.memory.strides)
     return _of_array("strides", array).strides(array)

@@ -1,4 +1,4 @@
-"""`gpu.operator`: makes the function that callers see, which finds their framework."""
+"""Implements `gpu.operator`: makes the function that callers see, which finds their framework."""
 
 from __future__ import annotations
 
@@ -9,15 +9,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from . import diversion, libraries
+from . import launch_capture, libraries
 from .definitions import Definition
 
-# Written out with the operator's own parameters, which spares each call a binding of arguments.
-# torch.compile reads it too, and stops at the function that `is_compiling` has told it of.
+# The entry is generated with the operator's own parameters, so no call has to bind its arguments.
+# torch.compile traces it too, and stops at the checked path, which `is_compiling` has allowed in
+# the graph.
 ENTRY = """
 def {name}{signature}:
     if gpu_build_is_compiling():
-        return gpu_build_complete({names})
+        return gpu_build_checked_path({names})
     return gpu_build_entries[gpu_build_type({first})]({names})
 """
 
@@ -25,11 +26,11 @@ _defined: Counter[tuple[str, str]] = Counter()
 
 
 class Entries(dict[type, Callable[..., Any]]):
-    """Where a call goes, by the type of its first array."""
+    """Maps the type of a call's first array to the function that takes the call."""
 
-    def __init__(self, definition: Definition, complete: Callable[..., Any]) -> None:
+    def __init__(self, definition: Definition, checked_path: Callable[..., Any]) -> None:
         self._definition = definition
-        self._complete = complete
+        self._checked_path = checked_path
 
     def __missing__(self, kind: type) -> Callable[..., Any]:
         return self._first_call
@@ -38,14 +39,17 @@ class Entries(dict[type, Callable[..., Any]]):
         first = args[self._definition.arrays[0]]
         framework = None if libraries.trace_of(first) else libraries.find(first)
         if framework:
-            self[type(first)] = framework.entry(self._definition, self._complete)
-        return self._complete(*args)
+            self[type(first)] = framework.entry(self._definition, self._checked_path)
+        return self._checked_path(*args)
 
 
 def define(
     function: Callable[..., Any], mutates: str | Iterable[str], prepare: Callable[[], None]
 ) -> Callable[..., Any]:
-    """`prepare` imports every kind of kernel, so that a trace finds them all."""
+    """Return the operator for a function.
+
+    `prepare` imports every kind of kernel, so that a trace finds them all.
+    """
     if not inspect.isfunction(function):
         raise TypeError(
             "gpu.operator decorates a Python function. Write @gpu.operator, or "
@@ -54,7 +58,7 @@ def define(
     definition = Definition(function, mutates, functools.cache(prepare))
     _defined[function.__module__, function.__qualname__] += 1
     definition.ordinal = _defined[function.__module__, function.__qualname__]
-    made = _entry(definition, _complete_path(definition))
+    made = _entry(definition, _checked_path(definition))
     made.backward = definition.set_backward
     made.for_torch = functools.partial(_for_torch, definition)
     # An exported program looks its operators up by name, before any call.
@@ -70,27 +74,28 @@ def _for_torch(definition: Definition, results: int = 0) -> Any:
     return torch.operator_of(definition).registered.overload(results)
 
 
-def _complete_path(definition: Definition) -> Callable[..., Any]:
+def _checked_path(definition: Definition) -> Callable[..., Any]:
     def operator(*given: Any) -> Any:
         args = definition.with_plain_scalars(given)
         for at in definition.arrays:
             if trace := libraries.trace_of(args[at]):
-                with diversion.observed_by(trace):  # the trace may be another wheel's
+                with launch_capture.observed_by(trace):  # the trace may be another wheel's
                     return trace.run(definition, args)
         return libraries.of_call(definition, args).call(definition, args)
 
     return operator
 
 
-def _entry(definition: Definition, complete: Callable[..., Any]) -> Any:
+def _entry(definition: Definition, checked_path: Callable[..., Any]) -> Any:
     def is_compiling() -> bool:
-        """torch.compile calls this from a frame of its own, in place of reading it.
+        """Return whether torch.compile is tracing the entry, and if so register the checked path.
 
-        So it never meets sys.modules, which it would walk through while it imports more.
+        torch.compile does not trace this function, but calls it from a frame of its own. So it
+        never sees sys.modules, which it would iterate over while it imports more modules.
         """
         if sys._getframe(1).f_globals is scope:
             return False
-        sys.modules["torch"].compiler.allow_in_graph(complete)
+        sys.modules["torch"].compiler.allow_in_graph(checked_path)
         return True
 
     vars(is_compiling)["_dynamo_marked_constant"] = True  # as assume_constant_result does
@@ -106,8 +111,8 @@ def _entry(definition: Definition, complete: Callable[..., Any]) -> Any:
     scope: dict[str, Any] = {
         "gpu_build_type": type,
         "gpu_build_is_compiling": is_compiling,
-        "gpu_build_complete": complete,
-        "gpu_build_entries": Entries(definition, complete),
+        "gpu_build_checked_path": checked_path,
+        "gpu_build_entries": Entries(definition, checked_path),
     }
     exec(compile(source, f"<operator {name}>", "exec"), scope)
     made = scope[name]

@@ -1,4 +1,4 @@
-"""The arrays of `gpu`, that of this wheel or of another."""
+"""The arrays of `gpu`, from this wheel or from another."""
 
 from __future__ import annotations
 

@@ -21,7 +21,7 @@ Ready = tuple[Packet, Callable[[], int]]
 
 
 class Step:
-    """One launch. `slots` numbers the array of each of its uses."""
+    """One traced launch. `slots` has the number of the array for each of its array arguments."""
 
     def __init__(
         self, dispatcher: Dispatcher, config: Config, arguments: Arguments, slots: list[int]
@@ -40,14 +40,14 @@ class Step:
         ]
         self._is_empty = 0 in config.grid
         self._spare: dict[Device, list[Ready]] = defaultdict(list)
-        # It lasts as long as the process, and must not keep a tracer or a caller's array.
+        # A step lasts as long as the process, so it must not keep a tracer or a caller's array.
         for item in arguments.items:
             item.value = None
         for view in arguments.views.values():
             view.value = None
 
     def _offsets(self) -> list[int]:
-        """Where the packet has the address of each use."""
+        """Return the offset in the packet of each array argument's address."""
         arguments = self._arguments
         pointer_values = self._dispatcher.module.pointer_values
         starts = offsets_of(item.layout.size for item in arguments.items)
@@ -67,7 +67,7 @@ class Step:
         return found
 
     def identity(self) -> object:
-        """The same in any process that would launch the same code in the same way."""
+        """Return a value that is equal in any process that launches the same code the same way."""
         module = self._dispatcher.module
         sources = self._dispatcher.signature.sources
         images = [image.sha256 for source in sources for image in module.by_source[source]]
@@ -78,7 +78,7 @@ class Step:
         return module.name, self.name, images, settings, data, sizes, self._places
 
     def function(self, device: Device) -> Function:
-        """Loads the kernel, and makes the checks that depend on the device."""
+        """Load the kernel, and make the checks that depend on the device."""
         function = self._dispatcher.function(device)
         if function.image.calls_host:
             raise TypeError(
@@ -97,7 +97,7 @@ class Step:
                     f"{self.name}: {use.label} expects data aligned to {use.pointer.align} bytes, "
                     f"and got {addresses[slot]:#x}. Pass a copy"
                 )
-        # A packet is taken while it is in use, so that no other thread writes to it.
+        # The packet leaves the list while it is in use, so that no other thread writes to it.
         spare = self._spare[device]
         try:
             ready = spare.pop()
@@ -133,7 +133,7 @@ def _at(use: Use, address: int) -> Use:
 
 
 class Picked(dict[tuple[str, Any], Device]):
-    """Devices by their vendor and index."""
+    """A cache of devices by their vendor and index."""
 
     def __init__(self, devices: Devices) -> None:
         self._devices = devices
@@ -144,7 +144,10 @@ class Picked(dict[tuple[str, Any], Device]):
 
 
 class Plan:
-    """`buffers` says for each slot whether it is a result or an operand of the call, and which."""
+    """The launches of one XLA custom call.
+
+    `buffers` says for each slot whether it is a result or an operand of the call, and which one.
+    """
 
     def __init__(self, steps: list[Step], buffers: list[tuple[bool, int]]) -> None:
         self.steps = steps

@@ -1,4 +1,7 @@
-"""PyTorch's tensors. A plain call runs the body directly, and any other goes through its dispatcher."""
+"""PyTorch's tensors.
+
+A plain call runs the body directly, and any other call goes through PyTorch's dispatcher.
+"""
 
 from __future__ import annotations
 
@@ -68,12 +71,12 @@ class Framework(eager.Eager):
     def call(self, definition: Definition, args: Sequence[Any]) -> Any:
         return self.operator_of(definition).call(args)
 
-    def entry(self, definition: Definition, complete: Callable[..., Any]) -> Callable[..., Any]:
-        return self.operator_of(definition).entry(complete)
+    def entry(self, definition: Definition, checked_path: Callable[..., Any]) -> Callable[..., Any]:
+        return self.operator_of(definition).entry(checked_path)
 
 
 class Operator:
-    """One definition in PyTorch."""
+    """An operator's definition in PyTorch."""
 
     def __init__(self, framework: Framework, definition: Definition) -> None:
         self._framework = framework
@@ -83,10 +86,12 @@ class Operator:
         self._usual: set[object] = set()  # the kinds of call that the fast path may take
         self.registered = Registered(framework, self._modes, definition, self._gradient, self.run)
 
-    def entry(self, complete: Callable[..., Any]) -> Callable[..., Any]:
+    def entry(self, checked_path: Callable[..., Any]) -> Callable[..., Any]:
         definition = self._definition
         run = self._run_as_given if definition.mutated else definition.body
-        return torch_fast.entry(definition, self._modes, self._gradient, self._usual, run, complete)
+        return torch_fast.entry(
+            definition, self._modes, self._gradient, self._usual, run, checked_path
+        )
 
     def call(self, args: Sequence[Any]) -> Any:
         self._modes.refuse_transforms(self._definition.name, args)

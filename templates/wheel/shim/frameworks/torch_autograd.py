@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 from ..arguments import Arguments
 from ..kernel import Dispatcher
 from ..launch import Config
-from . import diversion
+from . import launch_capture
 from .definitions import Definition, listed, shaped_as
 from .torch_modes import Modes
 from .tracing import may_write
 
 
-class Guard(diversion.Observer):
-    """Lets a backward function's launches go ahead, unless they may write to what it was given."""
+class Guard(launch_capture.Observer):
+    """Lets a backward function's launches go ahead, unless they may write to its arguments."""
 
     def __init__(self, name: str, given: Sequence[Any]) -> None:
         self._name = name
@@ -31,30 +31,33 @@ class Guard(diversion.Observer):
 
 
 class Copy(NamedTuple):
-    """Of a mutated tensor, with its new values."""
+    """A mutated tensor, and a copy of its new values."""
 
     original: Any
     copy: Any
 
 
 class Gradient:
-    # Takes what `compute` takes, and gives it to the dispatcher.
+    # Takes the arguments of `compute`, and sends the call through PyTorch's dispatcher.
     dispatch: Callable[..., Sequence[Any]]
 
     def __init__(self, modes: Modes, definition: Definition) -> None:
         self._modes = modes
         self._definition = definition
-        self.checked: set[object] = set()  # the kinds of call whose backward has kept the rules
+        self.checked: set[object] = set()  # the kinds of call whose backward followed the rules
         self._apply = modes.node(definition.name, self._forward, self._backward).apply
 
     def apply(self, run: Callable[..., Any], *args: Any) -> Any:
-        """`run` computes the result from the operator's arguments."""
+        """Run the operator under an autograd node. `run` computes the result from `args`."""
         if self._definition.mutated:
             return self._apply_mutating(run, *args)
         return self._apply(run, None, *args)
 
     def _apply_mutating(self, run: Callable[..., Any], *args: Any) -> Any:
-        """The node's results may include mutated arrays that the caller does not get."""
+        """Apply the node of an operator that mutates, and return the operator's own result.
+
+        The node's results may include mutated arrays that the caller does not get.
+        """
         for at in self._definition.mutated:
             if args[at] is not None and self._modes.is_of_a_leaf(args[at]):
                 name = self._definition.parameters[at].name
@@ -70,7 +73,7 @@ class Gradient:
 
         copies: list[Copy] = []
         self._apply(run_and_keep, copies, *args)
-        # Autograd has given these very tensors their history.
+        # The node returned these same tensors, so autograd has given them their history.
         for each in copies:
             each.original.copy_(each.copy)
         return kept.pop()
@@ -100,20 +103,21 @@ class Gradient:
         return shaped_as(result, outputs)
 
     def _unreturned(self, context: Any, args: Sequence[Any], outputs: list[Any]) -> list[Any]:
-        """The mutated arrays that are no results, and through which a gradient would be lost."""
+        """Return the mutated arrays that are not results, and that would lose a gradient."""
         mutated = [args[at] for at in self._definition.mutated if args[at] is not None]
         others = [each for each in mutated if not _is_among(each, outputs)]
-        if context.has_formula:  # the rest is state, such as a running mean
+        if context.has_formula:  # the others are buffers with no gradient, such as a running mean
             return [each for each in others if each.requires_grad]
         return others
 
     def _mark_mutated(
         self, context: Any, args: Sequence[Any], outputs: list[Any], copies: list[Copy]
     ) -> list[Any]:
-        """Gives the node's results.
+        """Mark the mutated tensors as dirty, and return the node's results.
 
-        PyTorch follows a node's write only to a whole tensor, and not while it compiles: it loses
-        gradients there without a word. So any other gets its history from a `copy_` afterwards.
+        PyTorch tracks a node's write only to a whole tensor, and not while it compiles. In the
+        other cases it silently loses gradients. So there the node returns a clone, and the tensor
+        gets its history from a `copy_` afterwards.
         """
         results = []
         dirty = []
@@ -130,7 +134,10 @@ class Gradient:
         return results
 
     def _to_save(self, args: Sequence[Any], copies: list[Copy]) -> tuple[Any, ...]:
-        """That `copy_` would count as a later write to all that shares its memory."""
+        """Return the arguments to save, with clones of those that alias a tensor in `copies`.
+
+        The later `copy_` would count as a write to every saved tensor that shares its memory.
+        """
         made = {id(each.original): each.copy for each in copies}
         for tensor in self._modes.tensors(args):
             is_shared = any(self._modes.share_memory(tensor, each.original) for each in copies)
@@ -152,7 +159,7 @@ class Gradient:
     def of(
         self, args: Sequence[Any], outputs: Sequence[Any], grads: Sequence[Any], is_tuple: bool
     ) -> Sequence[Any]:
-        """One gradient for each parameter."""
+        """Return one gradient for each parameter."""
         grads = [self._modes.resolved(each) for each in grads]
         # Autograd records a backward pass for a second derivative, and would miss its launches.
         is_recorded = self._modes.torch.is_grad_enabled()
@@ -163,7 +170,7 @@ class Gradient:
     def compute(
         self, args: Sequence[Any], outputs: Sequence[Any], grads: Sequence[Any], is_tuple: bool
     ) -> Sequence[Any]:
-        """The same, from tensors that have memory."""
+        """Return one gradient for each parameter, from tensors that have memory."""
         kind = self._definition.kind_of(args)
         if kind in self.checked:
             return self.evaluate(args, outputs, grads, is_tuple)
@@ -171,7 +178,7 @@ class Gradient:
         given = self._modes.tensors((*args, *outputs, *grads))
         guard = Guard(self._definition.name, given)
         versions = self._modes.versions(given)
-        with diversion.observed_by(guard):
+        with launch_capture.observed_by(guard):
             gradients = self.evaluate(args, outputs, grads, is_tuple)
         if self._modes.versions(given) != versions:  # by PyTorch, or by another wheel's operator
             raise TypeError(
@@ -207,7 +214,10 @@ def _is_among(tensor: Any, values: Sequence[Any]) -> bool:
 
 
 def if_inexact(grad: Any) -> Any:
-    """Autograd makes up zeros for a result of integers."""
+    """Return a floating-point or complex gradient as a dense tensor, and None for any other.
+
+    Autograd makes up zeros for an integer result.
+    """
     if grad is not None and (grad.is_floating_point() or grad.is_complex()):
         return grad.contiguous()
     return None

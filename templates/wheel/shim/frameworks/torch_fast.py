@@ -1,6 +1,7 @@
-"""Writes out the usual call of an operator in PyTorch, and its node in the autograd graph.
+"""Generates the fast path of an operator in PyTorch, and its node in the autograd graph.
 
-They take only calls like one that has passed, at the cost of a few attributes for each tensor.
+Both take only calls like one that has passed the checks, and read only a few attributes of each
+tensor.
 """
 
 from __future__ import annotations
@@ -20,7 +21,7 @@ def entry({names}):
         if kind in checked_backward and not definition.mutated:
             return apply({names})
         return gradient.apply(run, {names})
-    return complete({names})
+    return checked_path({names})
 
 def forward(context, {names}):
     result = run({names})
@@ -62,9 +63,12 @@ def entry(
     gradient: Gradient,
     usual: set[object],
     run: Callable[..., Any],
-    complete: Callable[..., Any],
+    checked_path: Callable[..., Any],
 ) -> Callable[..., Any]:
-    """Gives `run` the calls whose kind is in `usual` by then, and `complete` all others."""
+    """Return the fast path, which calls `run` if a call's kind is in `usual` at that time.
+
+    Every other call goes to `checked_path`.
+    """
     scope: dict[str, Any] = {
         **modes.watchers,
         "plain": modes.plain_types,
@@ -75,7 +79,7 @@ def entry(
         "if_inexact": if_inexact,
         "usual": usual,
         "run": run,
-        "complete": complete,
+        "checked_path": checked_path,
     }
     exec(compile(_source(definition), f"<operator {definition.name}>", "exec"), scope)
     node = modes.node(definition.name, scope["forward"], scope["backward"])

@@ -12,7 +12,7 @@ from ..arguments import Arguments
 from ..arrays import View
 from ..kernel import Dispatcher
 from ..launch import Config
-from . import Framework, diversion
+from . import Framework, launch_capture
 from .definitions import Definition, listed
 from .torch_autograd import Gradient
 from .torch_modes import Modes
@@ -25,7 +25,10 @@ _lock = threading.RLock()
 
 
 class Skipper(Trace):
-    """For a backward function on fake tensors, where PyTorch's own functions work as they are."""
+    """Skips the launches of a backward function on fake tensors.
+
+    PyTorch's own functions work on those tensors as they are.
+    """
 
     def view_of(self, value: Any) -> View | None:
         return self.traced_view(value.dtype, 0) if self.framework.takes(value) else None
@@ -35,7 +38,10 @@ class Skipper(Trace):
 
 
 class Registered:
-    """It returns only the arrays that the body has allocated, since results must alias nothing."""
+    """An operator as it is registered with PyTorch's dispatcher.
+
+    It returns only the arrays that the body has allocated, since results must alias nothing.
+    """
 
     def __init__(
         self,
@@ -63,7 +69,10 @@ class Registered:
         return outline.result_from(_as_list(returned), args)
 
     def overload(self, results: int) -> Any:
-        """PyTorch compiles an operator that mutates only if its schema counts its results."""
+        """Return the overload for this number of results, and define it on first use.
+
+        PyTorch compiles an operator that mutates only if its schema counts its results.
+        """
         count = results if self._definition.mutated else 0
         with _lock:
             if not self._library:
@@ -73,7 +82,10 @@ class Registered:
             return self._overloads[count]
 
     def _open(self) -> None:
-        """A name is never taken from an earlier operator, which a graph may still call."""
+        """Create the library, and define the operator under a name that is still free.
+
+        An earlier operator keeps its name, because a graph may still call it.
+        """
         function = self._definition.function
         namespace = _identifier(function.__module__ or "operators")
         taken = getattr(self._torch.ops, namespace)
@@ -167,7 +179,7 @@ class Registered:
 
     def _fake_backward(self, *args: Any) -> Any:
         self._definition.prepare()
-        with diversion.observed_by(Skipper(self._framework, self._definition.name)):
+        with launch_capture.observed_by(Skipper(self._framework, self._definition.name)):
             return self._gradients(self._gradient.evaluate, *args)
 
     def _gradients(self, compute: Callable[..., Sequence[Any]], *given: Any) -> Any:
@@ -186,7 +198,7 @@ class Registered:
         return _unlisted(results)
 
     def _only_once(self, overload: Any, *given: Any) -> Any:
-        """Gives the gradients a node that refuses a second derivative."""
+        """Run the backward operator under a node that refuses a second derivative."""
         *args, outputs, grads, _ = given
         name = self._definition.name
 
@@ -205,7 +217,7 @@ class Registered:
 
 
 def _identifier(text: str) -> str:
-    """PyTorch keeps names that start with two underscores, as __main__ does, for itself."""
+    """Return a valid operator name. PyTorch reserves names such as __main__ that start with __."""
     return re.sub(r"[^A-Za-z0-9_]+", "_", text).lstrip("_") or "operator"
 
 

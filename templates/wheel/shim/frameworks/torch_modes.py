@@ -1,4 +1,4 @@
-"""What PyTorch is doing around a call. Each use of its private names is here."""
+"""Tells what PyTorch is doing around a call. Each use of its private names is here."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from typing import Any
 
 from .definitions import Definition
 
-# Would a tracer, a mode or a transform miss a launch? As text, for the fast path to include.
+# True if a tracer, a mode or a transform would miss a launch. It is text so that the fast path can
+# include it.
 IS_WATCHED = """
     count_modes()
     or is_transformed()
@@ -15,7 +16,7 @@ IS_WATCHED = """
     or forward_mode._current_level >= 0
     or (has_function_mode() and count_early_modes())
 """
-# Are a tensor's values other than those in its memory? Autograd makes such gradients itself.
+# True if a tensor's values differ from those in its memory. Autograd itself makes such gradients.
 IS_LAZY = "each.is_sparse or each.is_neg() or each.is_conj() or each._is_zerotensor()"
 
 
@@ -41,7 +42,7 @@ class Modes:
         return type(name, (self.torch.autograd.Function,), methods)
 
     def apply_untransformed(self, node: Any) -> Any:
-        """The node's `apply`, without the part in Python that serves only torch.func."""
+        """Return the node's `apply`, without the Python wrapper that only torch.func needs."""
         base: Any = super(self.torch.autograd.Function, node)
         return base.apply
 
@@ -49,7 +50,7 @@ class Modes:
         return [each for each in values if isinstance(each, self.torch.Tensor)]
 
     def are_plain(self, values: Iterable[Any]) -> bool:
-        """May kernels be launched on these, unseen by PyTorch?"""
+        """Return whether kernels may be launched on these values without PyTorch's dispatcher."""
         for each in values:
             if type(each) in self.plain_types:
                 if each.is_meta or each.is_neg() or each.is_conj():
@@ -59,7 +60,7 @@ class Modes:
         return not self.is_watched()
 
     def resolved(self, tensor: Any) -> Any:
-        """The tensor, or a copy of a lazy one."""
+        """Return the tensor, or a copy with its real values if it is lazy."""
         if tensor is None or not self._is_lazy(tensor):
             return tensor
         return (
@@ -70,7 +71,7 @@ class Modes:
         return tensor is not None and bool(tensor._is_view())
 
     def is_of_a_leaf(self, tensor: Any) -> bool:
-        """Is it a leaf that requires a gradient, or a view of one?"""
+        """Return whether the tensor is a leaf that requires a gradient, or a view of one."""
         base = tensor._base if self.is_view(tensor) else tensor
         return bool(tensor.requires_grad and (tensor.is_leaf or base.is_leaf))
 
@@ -79,7 +80,10 @@ class Modes:
         return wanted and bool(self.torch.is_grad_enabled())
 
     def note_writes(self, definition: Definition, args: Sequence[Any]) -> None:
-        """So that a backward pass refuses a tensor that it had saved before."""
+        """Increment each mutated tensor's version.
+
+        A backward pass then refuses the tensor if it had saved it before the write.
+        """
         for at in definition.mutated:
             if args[at] is not None:
                 self.torch.autograd.graph.increment_version(args[at])

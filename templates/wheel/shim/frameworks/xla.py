@@ -1,7 +1,7 @@
-"""The handler that XLA calls to run a plan. The records are those of xla/ffi/api/c_api.h.
+"""The handler that XLA calls to run a plan. The structs are those of xla/ffi/api/c_api.h.
 
-XLA may capture its launches in a command buffer and replay them, so it waits for nothing, and
-the kernels are loaded while tracing.
+XLA may capture the handler's launches in a command buffer and replay them. So the handler waits for
+nothing, and the kernels are loaded while tracing.
 """
 
 from __future__ import annotations
@@ -31,7 +31,7 @@ COMMAND_BUFFER_COMPATIBLE = 1
 INTERNAL_ERROR = 13
 
 START = (("struct_size", c_size_t), ("extension", c_void_p))  # of most records
-Call = ctypes.PYFUNCTYPE(c_void_p, c_void_p)  # gives an error or null, and never blocks
+Call = ctypes.PYFUNCTYPE(c_void_p, c_void_p)  # returns an error or null, and never blocks
 Callback = ctypes.CFUNCTYPE(c_void_p, c_void_p)
 
 
@@ -105,7 +105,7 @@ class Frame(Structure):
 
 
 class Question(Structure):
-    """For the stream or the device."""
+    """The arguments of XLA's functions that return a call's stream or device."""
 
     _fields_ = (*START, ("context", c_void_p), ("answer", c_uint64))
 
@@ -115,7 +115,10 @@ class Failure(Structure):
 
 
 def _field(*path: Any) -> memoryview:
-    """Its item `address >> 3` is this field of the record there, far sooner than ctypes has it."""
+    """Return a view whose item `address >> 3` is this field of the struct at that address.
+
+    That is much faster than reading the field through ctypes.
+    """
     return memory_from(sum(each.offset for each in path)).cast("Q")
 
 
@@ -229,13 +232,16 @@ class Handler:
             raise _unknown_version(jax, str(error)) from None
 
     def add(self, plan: Plan) -> Any:
-        """Gives the attribute by which a call names the plan."""
+        """Keep a plan, and return the attribute by which a custom call names it."""
         self._plans[plan.key] = plan
         return self._uint64(plan.key)
 
 
 def handler(jax: Any) -> Handler:
-    """XLA takes a name only once, so a shim that is imported afresh finds its old handler."""
+    """Return this shim's handler, and register it on first use.
+
+    XLA accepts a name only once, so a shim that is imported again reuses its old handler.
+    """
     name = f"gpu_build.{__package__}"
     with _lock:
         handlers = vars(jax.ffi).setdefault("gpu_build_handlers", {})
@@ -246,7 +252,11 @@ def handler(jax: Any) -> Handler:
 
 
 def _minor_version(jax: Any) -> int:
-    """From JAX's own header, since in an unknown version not even an error could be made."""
+    """Return the minor version of XLA's FFI to use.
+
+    It is read from JAX's own header, because under an unknown version the handler could not even
+    report an error.
+    """
     path = os.path.join(jax.ffi.include_dir(), "xla", "ffi", "api", "c_api.h")
     try:
         with open(path, encoding="utf-8") as header:
@@ -269,7 +279,7 @@ def _unknown_version(jax: Any, detail: str) -> Error:
 
 
 def likely_devices(jax: Any, devices: Devices) -> list[Device]:
-    """Those of JAX's default platform. Tracing does not tell where a call will run."""
+    """Return the devices of JAX's default platform, since a trace cannot tell where it will run."""
     default = jax.config.jax_default_device
     theirs = jax.local_devices(backend=getattr(default, "platform", default))
     if theirs[0].platform == "cpu":

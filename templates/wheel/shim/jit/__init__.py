@@ -47,7 +47,7 @@ class CompilingModule(Module):
                 if not ptx:
                     raise
                 return self.code(ptx, device)
-        # A share that is built for debugging has its source's other kernels too.
+        # A shard that is built for debugging has its source's other kernels too.
         if any(sizes.get(symbol) != own for symbol, own in _sizes(image).items()):
             raise Error(
                 f"{image!r} compiled for {device} has the kernels {sizes}, and the manifest has "
@@ -65,7 +65,7 @@ class CompilingModule(Module):
         return None
 
     def _ptx(self, source: str, device: Device) -> Image | None:
-        """Whatever driver it needs."""
+        """Return the best PTX image for the device, whatever driver version it needs."""
         images = [image for image in self.by_source[source] if image.kind == "ptx"]
         return best_image(images, device.driver.rank, device.arch, None)
 

@@ -25,7 +25,7 @@ PTXAS = "ptxas.exe" if sys.platform == "win32" else "ptxas"
 
 
 def usable_ptxas(device: Device) -> list[str]:
-    """Those whose cubins this driver loads."""
+    """Return the paths of each ptxas whose cubins this driver can load."""
     homes = [os.environ.get(name) for name in ("CUDA_HOME", "CUDA_PATH")]
     places = [f"{home}/bin/{PTXAS}" for home in homes if home]
     # On Windows, shutil.which would look in the current folder first.
@@ -86,7 +86,7 @@ def through_driver(image: Image, device: Device) -> bytes:
 
 
 def through_backend(module: str, image: Image, device: Device, options: str) -> tuple[bytes, Sizes]:
-    """The backend runs in a process of its own, because LLVM may abort."""
+    """Compile bitcode with the backend, in a process of its own because LLVM may abort."""
     request = {
         "source": image.source,
         "target": device.arch,

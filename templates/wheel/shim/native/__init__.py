@@ -9,14 +9,17 @@ from ..drivers import PLAIN_MODE, NativeCalls
 from ..kernel import Dispatcher, Kernel
 
 if TYPE_CHECKING:
-    from ..recipes import Input, Recipe
+    from ..launch_specs import Input, LaunchSpec
     from ..structs import Field
 
 extension: Any = import_module(".._native", __package__)
 
 
 class NativeKernel(extension.Subscript, Kernel):  # type: ignore[misc]
-    """The C type answers kernel[...], and gives the dispatcher what no plan takes."""
+    """A kernel whose C base class handles kernel[...].
+
+    Calls that fit no plan go to the dispatcher.
+    """
 
     def __init__(self, dispatcher: Dispatcher) -> None:
         Kernel.__init__(self, dispatcher)
@@ -35,10 +38,10 @@ class NativeKernel(extension.Subscript, Kernel):  # type: ignore[misc]
             extension.add_setter(field.native, plans.Input(item, calls), slot)
         return field.native
 
-    def _add_plan(self, recipe: Recipe) -> None:
+    def _add_plan(self, spec: LaunchSpec) -> None:
         from .plans import Plan
 
-        calls = recipe.function.device.native_calls(recipe.mode)
-        plan = Plan(recipe, calls) if calls else None
+        calls = spec.function.device.native_calls(spec.mode)
+        plan = Plan(spec, calls) if calls else None
         if plan and all(item.fits for item in plan.inputs):
             extension.add_plan(self, plan)

@@ -1,6 +1,7 @@
-"""A fast path as the C launcher wants it, which reads these attributes by name.
+"""Describes a fast path for the C launcher, which reads these attributes by name.
 
-It keeps them for good, so they hold nothing of the call that they were made from.
+The launcher keeps these objects for good, so they hold nothing of the call that they were made
+from.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ from importlib import import_module
 from operator import methodcaller
 from typing import Any, NamedTuple
 
-from .. import recipes
+from .. import launch_specs
 from ..arrays import LOW_ADDRESS, View, dlpack, torch_keys
 from ..drivers import NativeCalls
 
@@ -19,7 +20,7 @@ extension: Any = import_module(".._native", __package__)
 
 # The probes that DLPack's C exchange API answers itself. It does not report PyTorch's lazy views.
 EXCHANGED = ("dtype", "is_cuda", "get_device()", "data.device_id")
-# The C launcher's name for each way of a recipe's input. It calls Python for any other.
+# The C launcher's name for each `way` of a launch spec's input. It calls Python for any other.
 WAYS = {"borrowed": "array", "?": "boolean", "f": "float", "d": "double"}
 WAYS |= {way: way for way in ("array", "members", "struct", "null")}
 WAYS |= dict.fromkeys("bhiq", "signed") | dict.fromkeys("BHIQ", "unsigned")
@@ -27,8 +28,8 @@ MAX_NUMBER = (1 << 63) - 1  # in a length
 
 
 class Getter(NamedTuple):
-    method: int = 0  # the address of one that is written in C and takes no arguments
-    names: tuple[str, ...] = ()  # an attribute, and perhaps one of that
+    method: int = 0  # the address of a method that is written in C and takes no arguments
+    names: tuple[str, ...] = ()  # an attribute, and perhaps an attribute of its value
     callable: Callable[[Any], Any] | None = None
 
 
@@ -38,14 +39,14 @@ class Probe(NamedTuple):
 
 
 class Array:
-    """Its memory is found through `exchange`, through `export`, or else through the getters."""
+    """How to read an array argument: through `exchange`, through `export`, or with the getters."""
 
     exchange: object = None  # the capsule of its type's C exchange API
     export: Callable[[Any, int], object] | None = None
     address = size = is_dense = measure = Getter()
     keys = torch_keys.UNKNOWN
 
-    def __init__(self, item: recipes.Input, view: View, calls: NativeCalls) -> None:
+    def __init__(self, item: launch_specs.Input, view: View, calls: NativeCalls) -> None:
         pointer = item.layout
         self.align = pointer.align
         self.stride = item.stride_to_test
@@ -56,7 +57,7 @@ class Array:
         self.device_type = calls.dlpack_device_type
         self.device = view.device.index if view.device else 0
         self.low_address = LOW_ADDRESS
-        self.has_memory = Getter(callable=view.has_memory)  # to ask of one below that
+        self.has_memory = Getter(callable=view.has_memory)  # asked of an array below low_address
         paths = list(view.probes)
         if view.exporter:
             self.export = view.exporter.export
@@ -69,7 +70,7 @@ class Array:
             self._find_getters(item, view)
         self.probes = tuple(Probe(_getter(view.value, path), view.probes[path]) for path in paths)
 
-    def _find_getters(self, item: recipes.Input, view: View) -> None:
+    def _find_getters(self, item: launch_specs.Input, view: View) -> None:
         self.address = _getter(view.value, view.address_probe)
         if self.stride > 1 or item.layout.length:
             self.size = _getter(view.value, "nbytes")
@@ -83,12 +84,12 @@ class Array:
 
 class Input:
     array: Array | None = None
-    # Of an array's declared length.
+    # These describe an array's declared length.
     steps: tuple[Any, ...] = ()
     unit = packet_size = 0
     fault: Callable[..., str] | None = None
 
-    def __init__(self, item: recipes.Input, calls: NativeCalls, lengths: Any = None) -> None:
+    def __init__(self, item: launch_specs.Input, calls: NativeCalls, lengths: Any = None) -> None:
         self.way = WAYS.get(item.way, "encoded")
         self.type = item.kind
         self.key = item.key
@@ -111,26 +112,26 @@ class Input:
 
 
 class StreamSource:
-    def __init__(self, source: recipes.StreamSource) -> None:
+    def __init__(self, source: launch_specs.StreamSource) -> None:
         self.exchange = _exchange_of(source.array_type)
         self.ask = source.ask
         self.handle = _getter(None, source.probe) if source.probe else Getter()
 
 
 class Plan:
-    """Most of these are the recipe's own."""
+    """One launch spec for the C launcher. Most attributes are copied from the spec."""
 
-    def __init__(self, recipe: recipes.Recipe, calls: NativeCalls) -> None:
-        function = self.function = recipe.function
+    def __init__(self, spec: launch_specs.LaunchSpec, calls: NativeCalls) -> None:
+        function = self.function = spec.function
         self.calls = calls
         self.device = function.device.index
-        self.shape_type = recipe.shape_type
-        self.extras = recipe.extras
-        self.header_offset = recipe.header_offset
-        self.names_stream = recipe.names_stream
-        self.borrows = recipe.borrows
-        self.sources = tuple(map(StreamSource, recipe.streams))
-        self.inputs = tuple(Input(item, calls, function.lengths) for item in recipe.inputs)
+        self.shape_type = spec.shape_type
+        self.extras = spec.extras
+        self.header_offset = spec.header_offset
+        self.names_stream = spec.names_stream
+        self.borrows = spec.borrows
+        self.sources = tuple(map(StreamSource, spec.streams))
+        self.inputs = tuple(Input(item, calls, function.lengths) for item in spec.inputs)
         has_other_streams = self.names_stream + len(self.sources) > 1
         self.event = function.device.new_event() if has_other_streams else 0
 
@@ -149,7 +150,7 @@ def _getter(example: object, path: str) -> Getter:
 
 
 def _dlpack_type(dtype: str) -> int:
-    """A type code, a number of bits and one lane; or 0."""
+    """Return DLPack's packed type code, bit count and one lane for a dtype, or 0 if unknown."""
     if dtype == "bool":
         return dlpack.BOOL | 8 << 8 | 1 << 16
     for code, name in dlpack.KINDS.items():

@@ -27,7 +27,7 @@ from .server import PORTS, SIZE, Handlers, Server
 STATE_SYMBOL = "gpu_build_rpc"
 # On the device: the address of the shared memory, a flag that stops all threads, the ports' locks.
 STATE = struct.Struct(f"<Q4x{4 * PORTS}x")
-DEFAULT_STREAMS = (0, 2)  # that of the current context, and that of the thread
+DEFAULT_STREAMS = (0, 2)  # the current context's default stream, and the thread's
 
 _serving = threading.local()
 
@@ -82,7 +82,7 @@ class ServedFunction(Function):
             raise Error(f"{self.name} calls the host, so it cannot be captured in a graph")
         if sys.is_finalizing():
             raise Error(f"{self.name} calls the host, which cannot answer while Python exits")
-        if stream in DEFAULT_STREAMS:  # this thread's may not be the helper's
+        if stream in DEFAULT_STREAMS:  # the helper thread may have another default stream
             self.device.wait_for(stream)
         launch = super().submit
 
@@ -106,7 +106,7 @@ class Channel:
         self._is_clean = False
 
     def serve(self, kernel: Callable[[], None]) -> None:
-        """Runs `kernel` on a helper thread, and answers its calls until it returns."""
+        """Run `kernel` on a helper thread, and answer its calls until it returns."""
         finished = threading.Event()
         failures: list[Exception] = []
 

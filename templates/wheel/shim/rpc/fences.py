@@ -24,7 +24,7 @@ ARM_FENCE = bytes.fromhex("bf3f03d5 c0035fd6")
 
 @cache
 def of_this_host() -> Fence | None:
-    """None where no fence is needed."""
+    """Return the memory fence that this host needs, or None if it needs none."""
     machine = sysconfig.get_platform() if sys.platform == "win32" else os.uname().machine
     if machine in ("x86_64", "win-amd64"):
         return None
@@ -34,7 +34,10 @@ def of_this_host() -> Fence | None:
 
 
 def _function_of(code: bytes) -> Fence:
-    """Linux brings the instruction cache up to date when a page first becomes executable."""
+    """Return a function that runs this machine code.
+
+    Linux brings the instruction cache up to date when a page first becomes executable.
+    """
     page = mmap.mmap(-1, mmap.PAGESIZE, mmap.MAP_PRIVATE)
     page.write(code)
     start = ctypes.c_char.from_buffer(page)

@@ -83,7 +83,7 @@ class _Conversion:
         return ctypes.c_int64(int.from_bytes(word, "little", signed=letter in b"di"))
 
     def _take(self, tags: bytes) -> tuple[bytes, bytes | None]:
-        """The next argument's eight bytes, and its text if it is a string."""
+        """Return the next argument's eight bytes, and its text if it is a string."""
         tag = self._reader.take(1) if self._reader.has_more() else b"?"
         if tag not in tags:
             raise self._fault("has no argument of its type")

@@ -19,7 +19,8 @@ from .messages import Reader
 PORTS = 512
 SLOT_SIZE = 256
 SIZE = PORTS + PORTS * SLOT_SIZE
-# A slot starts with a small result. Then come these; a request is a number and a length.
+# A slot starts with a small result, and these offsets follow. A request is a function's number and
+# a length.
 INBOX_AT = 4
 REQUEST_AT = 8
 DATA_AT = 16
@@ -35,7 +36,7 @@ WRITE = 1
 PRINT = 2
 EXIT = 3
 
-SPINS = 2000  # looks at the outboxes before the first nap
+SPINS = 2000  # how often the outboxes are polled before the first sleep
 NAP_STEP = 0.00001
 LONGEST_NAP = 0.001
 PYTHON_TYPES = {"int": int, "uint": int, "float": float, "bool": bool}
@@ -49,7 +50,7 @@ class Reply(NamedTuple):
 
 
 class QuickCall(NamedTuple):
-    """A function that takes only numbers and has at most a small result."""
+    """A host function that takes only numbers and has at most a small result."""
 
     function: HostFunction
     handler: Callable[..., Any]
@@ -69,7 +70,7 @@ class Server:
         self._outgoing: dict[int, memoryview] = {}
 
     def serve(self, finished: threading.Event, start: Callable[[], None]) -> None:
-        """Starts the kernel and returns once it has `finished`. A failure stops the kernel."""
+        """Start the kernel, and answer its calls until `finished` is set. A failure stops it."""
         self._incoming.clear()
         self._outgoing.clear()
         try:
@@ -123,7 +124,7 @@ class Server:
                 port = find(1, port + 1)
 
     def _quick_calls(self) -> dict[int, QuickCall]:
-        """By their exact request."""
+        """Return the quick calls, keyed by the exact request word that each one sends."""
         quick = {}
         for function in self._functions.values():
             size = 8 * len(function.params)
@@ -204,7 +205,8 @@ def _quick_call(function: HostFunction, handler: Callable[..., Any]) -> QuickCal
     params = "".join(f"{values.letter(each)}{8 - each.size}x" for each in function.params)
     unpack = struct.Struct("<" + params).unpack_from
     result = function.result
-    # A result of another type is packed as None. Only "?" takes that, so it stands for no result.
+    # The server packs a result of an unexpected type as None, so that packing fails. Only the
+    # letter "?" accepts None, so it is used only for a function with no result.
     if result is None:
         return QuickCall(function, handler, unpack, None, struct.Struct("<?3xI").pack_into)
     letter = values.letter(result).replace("?", "B")
@@ -249,7 +251,7 @@ def _write(number: int, data: bytes, is_text: bool) -> None:
 
 
 def _as_on_windows(text: bytes, encoding: str) -> bytes:
-    """As print() would write it. A console takes UTF-8, and a pipe or a file has a code page."""
+    """Encode text as print() does on Windows: UTF-8 for a console, else the stream's code page."""
     text = text.replace(b"\n", b"\r\n")
     if encoding == "utf-8":
         return text

@@ -1,4 +1,4 @@
-"""Reads a call as Triton would: which variant it means, and which promises its arguments keep."""
+"""Reads a call as Triton would: which variant it means, and which alignment hints it meets."""
 
 from __future__ import annotations
 
@@ -10,17 +10,17 @@ from ..arguments import Arguments
 from ..arrays import View
 from ..errors import show
 from ..families import ANY_ARRAY
-from ..launch import Diverted
+from ..launch import CapturedShape
 from ..manifest import Json
 from ..modules import Module
 
 ALIGNMENT = 16
 NONE = "None"  # as the manifest spells it
-HIDDEN_ARGUMENTS = (None, None)  # Triton's scratch memory, which the build has seen to be unused
+HIDDEN_ARGUMENTS = (None, None)  # Triton's scratch memory; the build checked that it is unused
 MISSING = object()  # stands for an argument that was not given
 
 
-class Promise:
+class AlignmentHint:
     def __init__(self, keys: Json) -> None:
         self.multiples: list[str] = keys.get("multiples", [])
         self.ones: list[str] = keys.get("ones", [])
@@ -32,11 +32,11 @@ class Choice:
     def __init__(self, variables: list[str], passed: list[str], keys: Json) -> None:
         self.values: Json = dict(zip(variables, keys["values"], strict=True))
         self.types: dict[str, str] = dict(zip(passed, keys["types"], strict=True))
-        self.promises = [Promise(each) for each in keys["promises"]]
+        self.hints = [AlignmentHint(each) for each in keys["promises"]]
 
 
 class Interface:
-    """What a call of one kernel may say."""
+    """The parameters, keywords and variants that a call of one kernel may use."""
 
     def __init__(self, name: str, family: Json) -> None:
         keys = family["triton"]
@@ -65,7 +65,7 @@ class Interface:
         return self._dtypes.get(spelling.removeprefix("*").removeprefix("k"))
 
     def bind(self, args: Sequence[Any], named: Json) -> Json:
-        """The given values by name, with the defaults of those that are passed at run time."""
+        """Return the given values by name, with defaults for missing required ones."""
         if len(args) > len(self.params):
             raise TypeError(
                 f"{self._call()} takes {len(self.params)} arguments, and got {len(args)}"
@@ -94,7 +94,7 @@ class Interface:
         return given
 
     def narrow(self, keywords: Json) -> tuple[list[Choice], list[int]]:
-        """The variants and the numbers of the configurations that have these values."""
+        """Return the variants and the numbers of the configurations that have these values."""
         choices = self.choices
         configs = list(range(len(self.configs)))
         for name, value in keywords.items():
@@ -135,7 +135,10 @@ class Interface:
         return f"{self.name}({', '.join(self.params)})"
 
     def _means(self, given: Any, listed: object) -> bool:
-        """A type may be given as a dtype. An array is no value, since it may change."""
+        """Return whether a given value names a listed one.
+
+        A type may be given as a dtype. An array never matches, since its contents may change.
+        """
         if hasattr(given, "__dlpack__") and not isinstance(given, type):
             return False
         if not isinstance(listed, str):
@@ -157,8 +160,8 @@ class Call:
         self, module: Module, interface: Interface, grid: Any, args: Sequence[Any], named: Json
     ) -> None:
         self._interface = interface
-        is_diverted = isinstance(grid, Diverted)
-        self._grid = grid = grid.shape if is_diverted else grid
+        is_captured = isinstance(grid, CapturedShape)
+        self._grid = grid = grid.shape if is_captured else grid
         self.args = args
         self.named = named
         given = interface.bind(args, named)
@@ -174,13 +177,13 @@ class Call:
             if view := reader.views.get(id(self.values[name])):
                 self.views[name] = view
         # An operator's trace has arrays without memory, and may run where there is no GPU.
-        self.is_traced = is_diverted or any(view.is_traced for view in self.views.values())
+        self.is_traced = is_captured or any(view.is_traced for view in self.views.values())
         self.is_placed = not self.is_traced or module.devices.any_has_image()
         if self.is_placed:
             self.device = reader.place(getattr(grid, "wanted_device", None))
         self.choice = self._only(self._fitting(choices), given)
-        numbered = enumerate(self.choice.promises, start=1)
-        self.kept = [number for number, promise in numbered if self._keeps(promise)]
+        numbered = enumerate(self.choice.hints, start=1)
+        self.hints_met = [number for number, hint in numbered if self._meets(hint)]
         self.present = [name for name in interface.passed if self.values[name] is not None]
         self.launch_arguments = [*(self.values[name] for name in self.present), *HIDDEN_ARGUMENTS]
 
@@ -212,7 +215,10 @@ class Call:
         return choices
 
     def _only(self, choices: list[Choice], given: Iterable[str]) -> Choice:
-        """An option that is left out has Triton's default, where that is among its values."""
+        """Return the one variant that is left, or raise TypeError if the call is ambiguous.
+
+        An option that is left out has Triton's default, where that is among its values.
+        """
         interface = self._interface
         for name in interface.variables:
             if name not in given and name in interface.defaults:
@@ -226,14 +232,14 @@ class Call:
             )
         return choices[0]
 
-    def _keeps(self, promise: Promise) -> bool:
+    def _meets(self, hint: AlignmentHint) -> bool:
         try:
-            for name in {*promise.multiples, *promise.ones} - self.numbers.keys():
+            for name in {*hint.multiples, *hint.ones} - self.numbers.keys():
                 self.numbers[name] = values.integer("word", self.values[name], 64)
         except (TypeError, ValueError):
             return False  # the general code's own checks say what is wrong
-        are_multiples = all(self.numbers[name] % ALIGNMENT == 0 for name in promise.multiples)
-        return are_multiples and all(self.numbers[name] == 1 for name in promise.ones)
+        are_multiples = all(self.numbers[name] % ALIGNMENT == 0 for name in hint.multiples)
+        return are_multiples and all(self.numbers[name] == 1 for name in hint.ones)
 
 
 def python_value(listed: object) -> object:

@@ -1,7 +1,8 @@
-"""Makes short functions that choose again as the complete path has chosen.
+"""Generates repeaters: short functions that repeat a choice of the checked path.
 
-Each serves arrays of certain types. It looks the form up by all that the choice depended on, the
-promises among it, and the form's own fast path then checks the arguments.
+Each serves arrays of certain types. It looks up the specialization by everything that the choice
+depended on, including the alignment hints. The specialization's own fast path then checks the
+arguments.
 """
 
 from __future__ import annotations
@@ -9,9 +10,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..launch import Diverted
-from .calls import ALIGNMENT, HIDDEN_ARGUMENTS, MISSING, Call, Interface, Promise, python_value
-from .forms import Form
+from ..launch import CapturedShape
+from .calls import (
+    ALIGNMENT,
+    HIDDEN_ARGUMENTS,
+    MISSING,
+    AlignmentHint,
+    Call,
+    Interface,
+    python_value,
+)
+from .specializations import Specialization
 
 MAX_REPEATERS = 16
 MAX_KEYS = 4096
@@ -20,18 +29,18 @@ PREFIX = "gpu_build_"  # takes the place of $, so that no parameter has one of o
 SOURCE = """
 def $call($grid, /, {parameters}, **$unknown):
     try:
-        $form = $forms[{key}] if {tests} else None
+        $specialization = $specializations[{key}] if {tests} else None
     except $Exception:
-        $form = None
-    if $form is None:
+        $specialization = None
+    if $specialization is None:
         return $fallback($grid, {handed_on}, **$unknown)
     if $callable($grid):
-        $grid = $grid({{{by_name}**$form.constexprs}})
+        $grid = $grid({{{by_name}**$specialization.constexprs}})
     try:
-        $launch = $form.launches[$grid]
+        $launch = $specialization.launches[$grid]
     except $Exception:
         $launch = None
-    ($launch or $form.remember($grid))({arguments})
+    ($launch or $specialization.remember($grid))({arguments})
 
 def $key({parameters}):
     return {key}
@@ -39,14 +48,14 @@ def $key({parameters}):
 
 
 class Repeaters:
-    """Those of one kernel, each handing on to the one that was made before it."""
+    """The repeaters of one kernel. Each falls back to the one that was made before it."""
 
-    def __init__(self, interface: Interface, complete_path: Callable[..., None]) -> None:
+    def __init__(self, interface: Interface, checked_path: Callable[..., None]) -> None:
         self._interface = interface
         self._scopes: dict[object, dict[str, Any]] = {}
-        self.first = complete_path
+        self.first = checked_path
 
-    def learn(self, call: Call, form: Form, has_several_devices: bool) -> None:
+    def learn(self, call: Call, specialization: Specialization, has_several_devices: bool) -> None:
         key = self._key(call, has_several_devices)
         if key is None:
             return
@@ -60,18 +69,18 @@ class Repeaters:
         if identity not in self._scopes and len(self._scopes) < MAX_REPEATERS:
             self._scopes[identity] = self._write(call, key, kinds)
         if scope := self._scopes.get(identity):
-            forms = scope[f"{PREFIX}forms"]
-            if len(forms) >= MAX_KEYS:
-                forms.clear()
+            specializations = scope[f"{PREFIX}specializations"]
+            if len(specializations) >= MAX_KEYS:
+                specializations.clear()
             try:
                 found = scope[f"{PREFIX}key"](*call.args, **call.named)
-                if _kept(found, call) == call.kept:
-                    forms[found] = form
+                if _hints_met(found, call) == call.hints_met:
+                    specializations[found] = specialization
             except (TypeError, ArithmeticError):  # a number of an unusual type
                 return
 
     def _key(self, call: Call, has_several_devices: bool) -> str | None:
-        """An expression, unless an argument can be read only by the complete path."""
+        """Return the lookup key's expression, or None if an argument needs the checked path."""
         interface = self._interface
         numbers = {name: name for name in call.present}
         parts = list(interface.keywords)
@@ -84,7 +93,7 @@ class Repeaters:
             if view and len(interface.spellings[name]) > 1:
                 parts.append(f"{name}.dtype")
         if has_several_devices:
-            # The form itself holds the other arrays to the device of the first.
+            # The specialization itself checks that the other arrays are on the first one's device.
             places = [
                 f"{name}.{probe}"
                 for name, view in call.views.items()
@@ -97,7 +106,7 @@ class Repeaters:
         parts += [
             name for name in interface.key if name in numbers and name not in interface.pointers
         ]
-        parts += [_test(promise, numbers) for promise in call.choice.promises]
+        parts += [_test(hint, numbers) for hint in call.choice.hints]
         return f"({''.join(f'{each}, ' for each in parts)})"
 
     def _write(self, call: Call, key: str, kinds: dict[str, type]) -> dict[str, Any]:
@@ -105,9 +114,9 @@ class Repeaters:
         only_named = [name for name in interface.keywords if name not in interface.params]
         if not all(name.isidentifier() for name in (*interface.params, *only_named)):
             raise ValueError(f"the manifest has a parameter of {interface.name} that is no name")
-        scope: dict[str, Any] = {"forms": {}, "fallback": self.first, "missing": MISSING}
-        scope.update(Exception=Exception, callable=callable, type=type, Diverted=Diverted)
-        tests = ["not $more", "not $unknown", "$type($grid) is not $Diverted"]
+        scope: dict[str, Any] = {"specializations": {}, "fallback": self.first, "missing": MISSING}
+        scope.update(Exception=Exception, callable=callable, type=type, CapturedShape=CapturedShape)
+        tests = ["not $more", "not $unknown", "$type($grid) is not $CapturedShape"]
         defaults = dict.fromkeys(interface.params, "$missing")
         for name in interface.passed:
             if name in interface.defaults and name not in interface.computed:
@@ -136,15 +145,18 @@ class Repeaters:
         return scope
 
 
-def _kept(key: tuple[object, ...], call: Call) -> list[int]:
-    """The promises that a key says are kept. It is wrong for c_int(1), which does not equal 1."""
-    tests = key[len(key) - len(call.choice.promises) :]
-    return [number for number, is_kept in enumerate(tests, start=1) if is_kept]
+def _hints_met(key: tuple[object, ...], call: Call) -> list[int]:
+    """Return the numbers of the alignment hints that a lookup key says are met.
+
+    The key is wrong for c_int(1), which does not equal 1.
+    """
+    tests = key[len(key) - len(call.choice.hints) :]
+    return [number for number, is_met in enumerate(tests, start=1) if is_met]
 
 
-def _test(promise: Promise, numbers: dict[str, str]) -> str:
-    tests = [f"{numbers[name]} == 1" for name in promise.ones]
-    if promise.multiples:
-        together = " | ".join(numbers[name] for name in promise.multiples)
+def _test(hint: AlignmentHint, numbers: dict[str, str]) -> str:
+    tests = [f"{numbers[name]} == 1" for name in hint.ones]
+    if hint.multiples:
+        together = " | ".join(numbers[name] for name in hint.multiples)
         tests.append(f"not ({together}) & {ALIGNMENT - 1}")
     return " and ".join(tests) or "True"

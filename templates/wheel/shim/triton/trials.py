@@ -1,4 +1,4 @@
-"""Times a kernel's configurations. They write to copies, so the caller's arrays never change."""
+"""Times a kernel's configurations. Trials write to copies, so the caller's arrays never change."""
 
 from __future__ import annotations
 
@@ -14,15 +14,15 @@ from ..drivers.library import LibraryDevice
 from ..errors import Error
 from ..modules import Module
 from .calls import Call
-from .forms import Form
+from .specializations import Specialization
 
 # Clearing this much empties the GPU's cache, and keeps it busy while the host queues the trial.
 FLUSH_BYTES = 128 << 20
 ALLOCATION_ALIGNMENT = 256
 FIRST_ROUNDS = 3
 MORE_ROUNDS = 20
-MILLISECONDS_FOR_EACH = 100  # which cuts the further rounds short
-CLOSE_ENOUGH = 1.25  # to the best of the first rounds, to take part in the further ones
+MILLISECONDS_FOR_EACH = 100  # a time budget that may cut the further rounds short
+CLOSE_ENOUGH = 1.25  # within this factor of the best first time, a trial gets further rounds
 
 
 class Symbols(NamedTuple):
@@ -69,13 +69,16 @@ class Trials:
             each for each in _regions(call.views) if any(n in self._written for n in each.names)
         ]
 
-    def fastest(self, forms: list[Form]) -> Form | None:
-        """None if this call cannot be timed. A bad argument raises before anything runs."""
+    def fastest(self, specializations: list[Specialization]) -> Specialization | None:
+        """Return the fastest specialization, or None if this call cannot be timed.
+
+        A bad argument raises before anything runs.
+        """
         call = self._call
         device = self._device
-        if len(forms) == 1:
-            return forms[0]
-        signature = forms[0].dispatcher.signature
+        if len(specializations) == 1:
+            return specializations[0]
+        signature = specializations[0].dispatcher.signature
         converted = arguments.convert(self._module, signature, call.launch_arguments, call.stream)
         stream = converted.stream(device)
         streams = {stream, libraries.ambient_stream(device)}
@@ -85,7 +88,7 @@ class Trials:
             return None
         if device.for_stream(stream) is not device:
             return None
-        configs = self._usable(forms, converted)
+        configs = self._usable(specializations, converted)
         if not configs:
             return None
         self._stream = c_void_p(stream)
@@ -98,15 +101,20 @@ class Trials:
                 for name in region.names:
                     moved = call.views[name].address + region.shift
                     data[call.present.index(name)] = moved.to_bytes(8, "little")
-            fires = {form: self._prepare(form, each, data) for form, each in configs.items()}
+            fires = {each: self._prepare(each, config, data) for each, config in configs.items()}
             return device.run(partial(self._race, fires))
 
-    def _usable(self, forms: list[Form], converted: arguments.Arguments) -> dict[Form, Any]:
-        """The settings of each form that this call suits. A length may depend on its blocks."""
+    def _usable(
+        self, specializations: list[Specialization], converted: arguments.Arguments
+    ) -> dict[Specialization, Any]:
+        """Return the launch settings of each specialization that suits this call.
+
+        A declared length may depend on the specialization's block sizes.
+        """
         found = {}
-        for form in forms:
-            config = form.settings(self._call.grid_for(form.constexprs))
-            function = form.dispatcher.function(self._device)
+        for specialization in specializations:
+            config = specialization.settings(self._call.grid_for(specialization.constexprs))
+            function = specialization.dispatcher.function(self._device)
             try:
                 function.allow(config)
                 if function.lengths:
@@ -114,7 +122,7 @@ class Trials:
             except ValueError:
                 continue
             if 0 not in config.grid:
-                found[form] = config
+                found[specialization] = config
         return found
 
     def _set_up(self, cleanup: ExitStack) -> None:
@@ -145,33 +153,41 @@ class Trials:
         wait = self._driver.c_function(device.symbols.wait_for_stream)
         cleanup.callback(device.run, partial(wait, self._stream))  # before anything is freed
 
-    def _prepare(self, form: Form, config: Any, data: list[bytes]) -> Callable[[], int]:
-        packet, fire = form.dispatcher.function(self._device).prepare(config.mode)
+    def _prepare(
+        self, specialization: Specialization, config: Any, data: list[bytes]
+    ) -> Callable[[], int]:
+        packet, fire = specialization.dispatcher.function(self._device).prepare(config.mode)
         packet.write(data, (*config.grid, *config.block, config.shared, self._stream.value or 0))
         self._packets.append(packet)
         return fire
 
-    def _race(self, fires: dict[Form, Callable[[], int]]) -> Form | None:
-        """They take turns, so that a GPU which warms up or throttles favours none."""
-        times: dict[Form, list[float]] = {form: [] for form in fires}
+    def _race(self, fires: dict[Specialization, Callable[[], int]]) -> Specialization | None:
+        """Time the launches, and return the specialization with the lowest median.
+
+        They take turns, so that a GPU which warms up or throttles favours none.
+        """
+        times: dict[Specialization, list[float]] = {specialization: [] for specialization in fires}
 
         def run_rounds(count: int) -> None:
-            for form in list(times) * count:
-                time = self._time(fires[form]) if form in times else None
+            for specialization in list(times) * count:
+                time = self._time(fires[specialization]) if specialization in times else None
                 if time is None:
-                    times.pop(form, None)
+                    times.pop(specialization, None)
                 else:
-                    times[form].append(time)
+                    times[specialization].append(time)
 
         run_rounds(FIRST_ROUNDS)
         best = min(map(min, times.values()), default=0.0)
-        times = {form: own for form, own in times.items() if min(own) <= best * CLOSE_ENOUGH}
+        times = {each: own for each, own in times.items() if min(own) <= best * CLOSE_ENOUGH}
         if len(times) > 1:
             run_rounds(min(MORE_ROUNDS, int(MILLISECONDS_FOR_EACH / (best or 1))))
-        return min(times, key=lambda form: sorted(times[form])[len(times[form]) // 2], default=None)
+        return min(times, key=lambda each: sorted(times[each])[len(times[each]) // 2], default=None)
 
     def _time(self, fire: Callable[[], int]) -> float | None:
-        """In milliseconds, from the caller's data. None if the driver refuses the launch."""
+        """Time one launch in milliseconds, on a fresh copy of the caller's data.
+
+        Return None if the driver refuses the launch.
+        """
         call = self._driver.call
         record = self._device.symbols.record_event
         for region in self._regions:
@@ -184,7 +200,7 @@ class Trials:
         self._clear(self._flush, FLUSH_BYTES)
         call(record, self._start, self._stream)
         if status := fire():
-            self._driver.explain(status)  # which makes HIP forget it
+            self._driver.explain(status)  # this also clears HIP's last error
             return None
         call(record, self._end, self._stream)
         call(self._device.symbols.wait_for_stream, self._stream)

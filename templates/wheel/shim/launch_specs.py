@@ -1,4 +1,4 @@
-"""A launch that has passed every check, described so that a fast path can repeat it."""
+"""Launch specs: each describes a launch that passed every check, for a fast path to repeat."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class Input:
     `way` says how a value like it is packed:
     - array, borrowed: its address is read, or exported through DLPack;
     - null, or a letter of the struct module: directly;
-    - encoded: by the complete path's converter;
+    - encoded: by the checked path's converter;
     - members: it is a tuple or a dict, whose items are packed one by one;
     - struct: it is packed already, and its members are its pointers.
     """
@@ -36,7 +36,7 @@ class Input:
         self.layout = layout
         self.kind = type(value)
         self.offset = offset  # in the packet
-        self.key: object = None  # under which a member is found
+        self.key: object = None  # its index or key in the value that it is a member of
         self.view = views.get(id(value)) if layout.kind == "pointer" else None
         self.members: list[Input] = []
         self._encode = module.encode
@@ -64,7 +64,7 @@ class Input:
 
     @property
     def identity(self) -> object:
-        """Equal for the values that one fast path takes."""
+        """Return a key that is equal for the values that one fast path takes."""
         view = self.view
         element = (view.dtype, view.record_dtype, view.device) if view else None
         return self.kind, self.key, self.offset, element
@@ -77,7 +77,10 @@ class Input:
 
     @property
     def stride_to_test(self) -> int:
-        """1, unless an array of this type may end in the middle of what the pointer points to."""
+        """Return the number that an array's size in bytes must be tested to be a multiple of.
+
+        That is 1 unless an array of this type may end in the middle of what the pointer points to.
+        """
         records = [name for name in self.layout.dtypes if name.startswith("V")]
         return self.layout.stride if records and self.view and self.view.dtype not in records else 1
 
@@ -88,7 +91,7 @@ class Input:
 
 
 def _refuse_address(layout: Layout, value: object) -> int:
-    raise TypeError("an address inside this value needs the complete path")
+    raise TypeError("an address inside this value needs the checked path")
 
 
 class StreamSource:
@@ -97,10 +100,10 @@ class StreamSource:
     ) -> None:
         self.ask = ask
         self.array_type = array_type  # of the library that is asked
-        self.probe = probe  # the attribute with the handle, if it gives an object
+        self.probe = probe  # the attribute with the handle, if `ask` returns an object
 
 
-class Recipe:
+class LaunchSpec:
     def __init__(self, function: Function, shape: Any, arguments: Arguments) -> None:
         self.function = function
         self.shape_type = type(shape)
@@ -133,7 +136,7 @@ class Recipe:
         self.key = (function.device, settings, [each.identity for each in everything])
 
     def _find_streams(self, views: list[View]) -> None:
-        """The launch goes to the stream that it names, else to the first of these."""
+        """List the streams to ask for. A launch that names no stream goes to the first of them."""
         frameworks = {view.framework: view for view in views}
         self.streams = [
             StreamSource(view.ask_stream, view.stream_probe, type(view.value))
@@ -150,7 +153,8 @@ class Recipe:
             return False
         if not self.function.module.devices.are_several():
             return True
-        # Otherwise an address must be looked up, and the current device may change.
+        # With several devices, a plain address would have to be looked up, and the current device
+        # may change. So the launch must name its device, or have only arrays that do.
         if self.extras[-1] not in (None, "cpu") and index_of(self.extras[-1]) is not None:
             return True
         return bool(arguments.views) and all(each.kind is not int for each in pointers)

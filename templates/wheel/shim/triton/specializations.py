@@ -1,4 +1,4 @@
-"""The compiled forms of a kernel, each with the block and the shared memory that it needs."""
+"""A kernel's compiled specializations, each with the block and shared memory that it needs."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 from ..arrays import libraries
 from ..drivers import Device
 from ..errors import Error
-from ..families import Shares
+from ..families import Shards
 from ..kernel import Dispatcher, Launchable
 from ..launch import PLAIN, Config
 from ..manifest import Json, variant_name
@@ -16,13 +16,16 @@ from ..modules import Module
 from ..values import example_of
 from .calls import Call, Choice, python_value
 
-GENERAL = 0  # the number of the code that was promised nothing
+GENERAL = 0  # the number of the specialization that has no alignment hint
 MAX_GRIDS = 1024
 CONFIGURED = "configured"
 
 
 class Settings:
-    """What configure() was given. It acts as a grid function, whose result carries the rest."""
+    """The arguments of configure().
+
+    It acts as a grid function, whose result also carries the stream and the device.
+    """
 
     def __init__(self, grid: Any, stream: object, device: object) -> None:
         self._grid = grid
@@ -35,8 +38,8 @@ class Settings:
         return CONFIGURED, grid, self._stream, self.wanted_device
 
 
-class Form:
-    """One of them on one device."""
+class Specialization:
+    """One compiled specialization of a Triton kernel on one device."""
 
     def __init__(
         self, kernel: Launchable, dispatcher: Dispatcher, config: int, needs: Json
@@ -82,7 +85,7 @@ class Form:
     def remember(self, grid: Any) -> Callable[..., None]:
         launch = self.bind(grid)
         sizes, _, _ = _unpacked(grid)
-        # A tensor may stand for a size, and be another one later.
+        # A size may be given as a tensor, whose value can change, so only integers are cached.
         if all(type(each) is int for each in (sizes if type(sizes) is tuple else [sizes])):
             if len(self.launches) >= MAX_GRIDS:
                 self.launches.clear()
@@ -94,55 +97,58 @@ class Form:
 
 
 def _unpacked(grid: Any) -> tuple[Any, object, object]:
-    """The sizes, the stream and the device."""
+    """Return a grid's sizes, stream and device."""
     if type(grid) is tuple and grid and grid[0] is CONFIGURED:
         return grid[1], grid[2], grid[3]
     return grid, None, None
 
 
 def _no_launch(*args: object) -> None:
-    """As in Triton, an empty grid does nothing."""
+    """Do nothing, as Triton does for an empty grid."""
 
 
-class Forms:
+class Specializations:
     def __init__(
         self,
         module: Module,
         name: str,
-        shares: Shares,
+        shards: Shards,
         make_kernel: Callable[[str], Launchable],
         make_dispatcher: Callable[[str], Dispatcher],
     ) -> None:
         family = module.manifest.families[name]
         self._module = module
         self._name = name
-        self._shares = shares
+        self._shards = shards
         self._make_kernel = make_kernel
         self._make_dispatcher = make_dispatcher
         self._variables: list[str] = family["variables"]
-        self._shares_of = {tuple(values): own for values, _, own in family["variants"]}
-        self._found: dict[tuple[tuple[Any, ...], Device], Form | None] = {}
+        self._shards_of = {tuple(values): own for values, _, own in family["variants"]}
+        self._found: dict[tuple[tuple[Any, ...], Device], Specialization | None] = {}
 
     def has_any(self, choice: Choice, config: int) -> bool:
-        numbers = range(len(choice.promises) + 1)
-        return any((*choice.values.values(), config, each) in self._shares_of for each in numbers)
+        numbers = range(len(choice.hints) + 1)
+        return any((*choice.values.values(), config, each) in self._shards_of for each in numbers)
 
-    def best(self, call: Call, config: int) -> Form | None:
-        """The first that the call's device can run, of those whose promises the call keeps."""
-        for number in (*call.kept, GENERAL):
+    def best(self, call: Call, config: int) -> Specialization | None:
+        """Return the first specialization that runs on the call's device, or None.
+
+        Only those whose alignment hints the call meets are tried, and then the general one.
+        """
+        for number in (*call.hints_met, GENERAL):
             row = (*call.choice.values.values(), config, number)
             with self._module.lock:
                 if (row, call.device) not in self._found:
                     self._found[row, call.device] = self._open(row, call.device)
-            if form := self._found[row, call.device]:
-                return form
+            if specialization := self._found[row, call.device]:
+                return specialization
         return None
 
-    def first(self, call: Call) -> Form:
-        """Of the first configuration that can run."""
+    def first(self, call: Call) -> Specialization:
+        """Return the best specialization of the first configuration that can run."""
         for config in call.configs if call.is_placed else ():
-            if form := self.best(call, config):
-                return form
+            if specialization := self.best(call, config):
+                return specialization
         if call.is_traced:  # it may run elsewhere, and is checked there
             return self._any_general(call)
         device = call.device
@@ -155,19 +161,19 @@ class Forms:
             f"{self._module.rebuild_advice(device)}"
         )
 
-    def _any_general(self, call: Call) -> Form:
+    def _any_general(self, call: Call) -> Specialization:
         rows = [(*call.choice.values.values(), config, GENERAL) for config in call.configs]
         for row in rows:
             with self._module.lock:
-                if form := self._open(row, None):
-                    return form
+                if specialization := self._open(row, None):
+                    return specialization
         raise Error(f"{self._name} was built for no target with these values. Use smaller blocks")
 
-    def _open(self, row: tuple[Any, ...], device: Device | None) -> Form | None:
-        if row not in self._shares_of:
+    def _open(self, row: tuple[Any, ...], device: Device | None) -> Specialization | None:
+        if row not in self._shards_of:
             return None
-        for number in self._shares_of[row]:
-            self._shares.open(number)
+        for number in self._shards_of[row]:
+            self._shards.open(number)
         name = variant_name(self._name, dict(zip(self._variables, row, strict=True)))
         dispatcher = self._make_dispatcher(name)
         (source,) = dispatcher.signature.sources
@@ -175,4 +181,4 @@ class Forms:
         needs = image.entry(name).constants if image else None
         if not needs or (device and needs["shared"] > device.max_shared):
             return None
-        return Form(self._make_kernel(name), dispatcher, row[-2], needs)
+        return Specialization(self._make_kernel(name), dispatcher, row[-2], needs)

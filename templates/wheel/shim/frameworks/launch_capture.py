@@ -1,7 +1,8 @@
-"""Hands this thread's launches to an observer, at no cost to launches outside of that.
+"""Launch capture: hands this thread's launches to an observer, at no cost to other launches.
 
-A fast path asks nobody before it launches. So for as long as any thread has an observer, the two
-ways to ask for a launch are wrapped, and give it a shape that no fast path takes.
+A fast path launches without checking for an observer. So while any thread has one, `kernel[...]`
+and `configure` are wrapped. The wrappers put the launch's shape in a CapturedShape, which no fast
+path takes.
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ from typing import Any
 from ..arguments import Arguments
 from ..arrays import View, libraries
 from ..kernel import Dispatcher, Kernel, Launchable
-from ..launch import Config, Diverted
+from ..launch import CapturedShape, Config
 from ..values import example_of
 
 WAYS_IN = ("__getitem__", "configure")
@@ -24,15 +25,15 @@ WAYS_IN = ("__getitem__", "configure")
 
 class Observer:
     def view_of(self, value: object) -> View | None:
-        """For an array that has no memory yet."""
+        """Return the view of an array that has no memory yet, or None for any other value."""
         return None
 
     def takes_launch(self, dispatcher: Dispatcher, config: Config, arguments: Arguments) -> bool:
-        """If not, the launch goes ahead."""
+        """Return whether the observer takes the launch. If it does not, the launch goes ahead."""
         raise NotImplementedError
 
     def refuse(self, what: str) -> None:
-        """Raises if `what` would happen now, and not when the operator runs."""
+        """Raise if `what` would happen now, during tracing, instead of when the operator runs."""
 
 
 class _Thread(threading.local):
@@ -101,7 +102,7 @@ def _inherits_wrapper(kind: type, name: str) -> bool:
 
 def _wrapped(kind: type, name: str) -> Callable[..., Any]:
     bind = inspect.getattr_static(kind, name).__get__
-    has_fast_paths = issubclass(kind, Kernel) or hasattr(kind, "takes_diverted")
+    has_fast_paths = issubclass(kind, Kernel) or hasattr(kind, "takes_captured_shape")
     is_last_step = name == "__getitem__" and has_fast_paths
 
     def wrapper(launchable: Launchable, /, *args: Any, **named: Any) -> Any:
@@ -114,8 +115,11 @@ def _wrapped(kind: type, name: str) -> Callable[..., Any]:
         return bind(launchable, kind)(*args, **named)
 
     def launch(kernel: Launchable, shape: object, /, *args: object, **named: object) -> None:
-        """A body may keep this for later calls, which should get the fast paths."""
-        bind(kernel, kind)(Diverted(shape) if thread.observer else shape)(*args, **named)
+        """Launch, and look for an observer only now.
+
+        A body may keep this function for later calls, which should get the fast paths.
+        """
+        bind(kernel, kind)(CapturedShape(shape) if thread.observer else shape)(*args, **named)
 
     return wrapper
 
@@ -136,11 +140,11 @@ def _view_of(value: object) -> View | None:
         return thread.observer.view_of(value)
     if hasattr(type(value), "gpu_build_trace"):
         raise TypeError(
-            "got a stand-in that was kept from the tracing of an operator; a body must set each "
-            "array of a struct anew, and keep no array for later"
+            "got an abstract array that was kept from the tracing of an operator; a body must set "
+            "each array of a struct anew, and keep no array for later"
         )
     return None
 
 
-Dispatcher.divert = staticmethod(_takes_launch)
+Dispatcher.capture_launch = staticmethod(_takes_launch)
 libraries.first_readers.append(_view_of)

@@ -1,4 +1,4 @@
-"""What a body gets in place of arrays while it is traced: a shape and an element type."""
+"""Abstract arrays: a shape and an element type, which a body gets while it is traced."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from . import Framework, Shape, dense_strides
 BINARY = "add sub mul truediv floordiv mod pow matmul and or xor".split()
 OTHERS = "neg abs invert lt le gt ge eq ne getitem setitem".split()
 OF_VALUES = "bool int float index iter array dlpack".split()
-# What gives a view in another library.
+# The attributes that return a view in other libraries, and a copy in JAX.
 VIEWS = (
     "__getitem__ T mT diagonal flatten imag ravel real reshape squeeze swapaxes transpose view"
 ).split()
@@ -23,7 +23,7 @@ RULE = (
 
 
 class Memory:
-    """One array, which has a stand-in in each operator that it is passed to."""
+    """One traced array. Each operator that it is passed to gets its own AbstractArray for it."""
 
     def __init__(self, framework: Framework, shape: Shape, dtype: Any) -> None:
         self.framework = framework
@@ -31,16 +31,16 @@ class Memory:
         self.dtype = dtype
         self.strides = dense_strides(shape)
         self.is_zeroed = False
-        self.layouts: set[bool] = set()  # for each pointer that it went to: is that `strided`?
+        self.layouts: set[bool] = set()  # whether each pointer that it was passed to is `strided`
         self.viewed_by = ""  # one of VIEWS, if a backward function has used one on it
         self.value: Any = None  # the framework's array, where there is one
 
 
-class StandIn:
-    gpu_build_trace: Any = None  # by which the shims of other wheels know one too
+class AbstractArray:
+    gpu_build_trace: Any = None  # other wheels' shims recognise an abstract array by this
 
     def __init__(self, trace: Any, memory: Memory, keeper: str = "") -> None:
-        """`keeper` says who has promised not to write to it, if anybody has."""
+        """Wrap `memory`. If the array must not be written, `keeper` describes it for the error."""
         self.gpu_build_trace = trace
         self.memory = memory
         self.keeper = keeper
@@ -74,7 +74,7 @@ class StandIn:
         return found
 
     def _facts(self) -> dict[str, Any]:
-        """The shape and the strides, as the caller's library spells them."""
+        """Return the shape and stride attributes, as the caller's library spells them."""
         shape = self.shape
         strides = self.memory.strides
         if self.memory.framework.name != "PyTorch":
@@ -105,11 +105,11 @@ class StandIn:
 
 
 def _forwarder(name: str) -> Callable[..., Any]:
-    def forward(stand_in: StandIn, /, *args: Any, **named: Any) -> Any:
-        return stand_in._attribute(name)(*args, **named)
+    def forward(abstract: AbstractArray, /, *args: Any, **named: Any) -> Any:
+        return abstract._attribute(name)(*args, **named)
 
     return forward
 
 
 for _name in [*BINARY, *(f"r{each}" for each in BINARY), *OTHERS, *OF_VALUES]:
-    setattr(StandIn, f"__{_name}__", _forwarder(f"__{_name}__"))
+    setattr(AbstractArray, f"__{_name}__", _forwarder(f"__{_name}__"))
