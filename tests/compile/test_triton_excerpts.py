@@ -136,6 +136,12 @@ def test_the_sources_package_may_change_it(value, package):
     assert value("from .settings import A\nx = A\nhost = absent", files, "p/k.py") == 2
 
 
+def test_a_package_may_extend_its_path(value):
+    package = "from pkgutil import extend_path\n__path__ = extend_path(__path__, __name__)"
+    files = {"p/__init__.py": f"{package}\nA = len(__path__)"}
+    assert value("from . import A\nx = A", files, "p/k.py") == 1
+
+
 @pytest.mark.parametrize(
     ("text", "place"),
     [

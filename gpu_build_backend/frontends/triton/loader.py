@@ -43,6 +43,8 @@ class _Loader:
             module = sys.modules[name] = ModuleType(name)
             scope = vars(module)
             scope["__file__"] = found.file
+            if posixpath.basename(found.file) == "__init__.py":
+                scope["__path__"] = [posixpath.dirname(found.file)]
             scope["__builtins__"] = self._builtins
             scope["__getattr__"] = partial(self._submodule, stem)
             exec(compile(self.excerpt.pruned(stem), found.file, "exec", dont_inherit=True), scope)
