@@ -1,4 +1,4 @@
-"""Build times and wheel sizes: python benchmarks/build.py [peer amd scaling isolated code].
+"""Build times and wheel sizes: python benchmarks/build.py [peer release amd scaling ...].
 
 Needs nvcc on PATH, and this checkout installed with its nvidia, amd and test extras.
 """
@@ -9,6 +9,7 @@ import shutil
 import statistics
 import sys
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -27,6 +28,7 @@ WORK = Path(common.SCRATCH.name)
 ARCHS = (75, 80, 86, 89, 90, 120)
 CORES = len(os.sched_getaffinity(0))
 ROUNDS = 3
+RELEASE = "95824f5"  # 0.2.0
 CMAKE = """\
 cmake_minimum_required(VERSION 3.20)
 project(peer NONE)
@@ -47,12 +49,15 @@ def timed(action) -> float:
     return time.perf_counter() - start
 
 
-def build(folder: Path, backend: str = "gpu_build_backend", cold: bool = False) -> float:
+def build(
+    folder: Path, backend: str = "gpu_build_backend", cold: bool = False, site: Path | str = ""
+) -> float:
+    """Returns the seconds of one build, by the backend that is installed in `site` if given."""
     if cold:
         shutil.rmtree(WORK / "cache", ignore_errors=True)
     shutil.rmtree(folder / "build", ignore_errors=True)
     code = f"import {backend} as backend; backend.build_wheel('dist')"
-    return timed(lambda: projects.python(code, cwd=folder))
+    return timed(lambda: projects.python(code, site, cwd=folder))
 
 
 def wheel_of(folder: Path) -> Path:
@@ -93,11 +98,41 @@ def peer(files: dict[str, str]) -> None:
     print("  " + ", ".join(f"{name} {value:.2f} s" for name, value in seconds.items()))
     print(f"  wheels: ours {sizes[0]:,} bytes, the peer's {sizes[1]:,}")
     common.goal("3 x cold / peer", 3 * seconds["cold"] / seconds["CMake with nvcc"], 1)
-    common.goal("no change / plain", seconds["no change"] / seconds["plain setuptools"], 2)
+    common.goal("no change / plain", seconds["no change"] / seconds["plain setuptools"], 1.5)
     common.goal("wheel / peer's", sizes[0] / sizes[1], 0.7)
     projects.write(ours, {"kernels/cone.cu": files["kernels/cone.cu"] + "// edited"})
     log = projects.hook(ours, "build_wheel", "dist").stderr
     print("  after one edit, ran:", re.findall(r"\[\d+/\d+\] (.*)", log))
+
+
+def installed(revision: str) -> Path:
+    """Installs the backend of a commit into a folder of its own."""
+    site = WORK / f"site-{revision}"
+    url = f"git+{projects.ROOT.as_uri()}@{revision}"
+    projects.run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, url)
+    return site
+
+
+def release(files: dict[str, str]) -> None:
+    """Compares the last commit with the last release, which take turns on the same projects."""
+    head = projects.run("git", "rev-parse", "HEAD", cwd=projects.ROOT).stdout.strip()
+    sites = [installed(head), installed(RELEASE)]
+    portable = {name: text for name, text in files.items() if "tex2D" not in text}
+    work = {
+        "NVIDIA": our_project("nvidia", files, " ".join(f"sm_{arch}" for arch in ARCHS)),
+        "AMD": our_project("two", portable, "gfx942 gfx1100"),
+        "CPU": our_project("cpu", portable, "x86_64"),
+        "saxpy for all": projects.make(WORK / "all", targets="nvidia amd cpu"),
+    }
+    for name, folder in work.items():
+        samples = defaultdict(list)
+        for site in sites * ROUNDS:
+            samples["cold", site].append(build(folder, cold=True, site=site))
+            samples["no change", site].append(build(folder, site=site))
+        for kind in ("cold", "no change"):
+            ours, released = (statistics.median(samples[kind, site]) for site in sites)
+            text = f"{name}, {kind}, {ours:.2f} s / the release's {released:.2f} s"
+            common.goal(text, ours / released, 1)
 
 
 def amd(files: dict[str, str]) -> None:
@@ -183,7 +218,7 @@ def code(files: dict[str, str]) -> None:
 def main() -> None:
     os.environ["GPU_BUILD_CACHE_DIR"] = str(WORK / "cache")
     files = published()
-    for part in sys.argv[1:] or ["peer", "amd", "scaling", "isolated", "code"]:
+    for part in sys.argv[1:] or ["peer", "release", "amd", "scaling", "isolated", "code"]:
         globals()[part](files)
 
 
