@@ -89,7 +89,7 @@ def round_trip(text: str) -> float:
     start = time.process_time()
     module = parser.parse(text)
     for function in module.functions.values():
-        assert Graph(function).loops()
+        assert Graph(function).innermost_loops
     printer.text_of(module)
     return time.process_time() - start
 

@@ -1,4 +1,4 @@
-/* Tests a value against one that has passed every check, and packs it. recipes.py explains the ways. */
+/* Tests a value against one that has passed every check, and packs it. launch_specs.py explains the ways. */
 #pragma once
 
 #include "arrays.h"
