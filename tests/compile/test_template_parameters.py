@@ -20,6 +20,7 @@ template <int WIDTH, int HEIGHT> __global__ void tile(int* out) {}
 template <int kTileWidth, int Height, int DEPTH = 1> __global__ void styled(int* out) {}
 template <class Element, int N> __global__ void partly(Element value) {}
 namespace { template <int A, int B> __global__ void in_order(int* out) {} }
+template <int BLOCK_M, int BLOCK_N> __global__ void shortened(int* out) {}
 template <int FIRST, int... REST> __global__ void packed(int* out) {}
 
 template <int, int> __global__ void declared(int* out);
@@ -41,6 +42,7 @@ kernels.declared.variants = { HEIGHT = 8, WIDTH = 64 }
 kernels.overloaded.variants = { HEIGHT = 8, WIDTH = 64 }
 kernels.styled.variants = { HEIGHT = 8, TILE_WIDTH = 64 }
 kernels.in_order.variants = { Y = 64, X = 8 }
+kernels.shortened.variants = { M = 64, BN = 8 }
 kernels.packed.variants = { FIRST = 64, SECOND = 8, THIRD = 1 }
 kernels.partly.variants = { N = 8, T = "float" }
 kernels.turned = { variants = { WIDTH = 8, HEIGHT = 64 }, expression = "tile<HEIGHT, WIDTH>" }
@@ -57,7 +59,7 @@ def test_a_variable_goes_to_the_parameter_of_its_name(compiled, target, setting)
     symbols = {name.partition("[")[0]: entry.symbol for name, entry in image.kernels.items()}
     assert "IfLi8E" in symbols.pop("partly")
     numbers = {name: re.findall(r"Li(\d+)E", symbol)[:2] for name, symbol in symbols.items()}
-    assert len(numbers) == 10
+    assert len(numbers) == 11
     assert numbers == {name: ["64", "8"] for name in numbers}
 
 
@@ -67,6 +69,9 @@ def test_a_variable_goes_to_the_parameter_of_its_name(compiled, target, setting)
     [
         ("int WIDTH = 4, int HEIGHT = 2", "{ HEIGHT = 8 }"),
         ("int WIDTH, int HEIGHT, int DEPTH", "{ DEPTH = 1, H = 8, W = 64 }"),
+        ("int WIDTH, int HEIGHT", "{ TILE_HEIGHT = 8, TILE_WIDTH = 64 }"),
+        ("int WIDTH, int HEIGHT = 2", "{ kBlockHeight = 8 }"),
+        ("int WIDTH, int HEIGHT", "{ H = 8, W = 64 }"),
     ],
 )
 def test_an_order_that_would_be_a_guess_is_refused(refused, target, head, variants):

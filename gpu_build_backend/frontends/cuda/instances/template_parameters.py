@@ -7,6 +7,7 @@ of an #if. So a job asks its own compiler, through template_probes.py, before it
 from __future__ import annotations
 
 import contextlib
+import itertools
 import re
 from collections.abc import Callable, Iterator
 
@@ -48,7 +49,11 @@ def _bound(instance: Instance, templates: list[Parameters]) -> Instance:
     variables = list(arguments)
     # A declaration that shares no name with the table is ignored, if another one shares some.
     candidates = [each for each in candidates if _places(variables, each)] or candidates
-    orders = {order for each in candidates if (order := _order(variables, each))}
+    orders = {
+        order
+        for each in candidates
+        if (order := _order(variables, each)) and not _looks_swapped(order, each)
+    }
     if len(orders) != 1:
         heads = " or ".join(dict.fromkeys(f"<{', '.join(each)}>" for each in candidates))
         raise _refusal(instance, f"its template has the parameters {heads}")
@@ -66,6 +71,40 @@ def _order(variables: list[str], parameters: Parameters) -> tuple[str, ...] | No
     if skips_a_parameter or len(others) > 1:
         return None
     return tuple(placed.get(index) or others[0] for index in range(len(variables)))
+
+
+def _looks_swapped(order: tuple[str, ...], parameters: Parameters) -> bool:
+    """Return whether the names of the variables that go by position suggest another order."""
+    by_name = _places(list(order), parameters)
+    free = [each for index, each in enumerate(parameters) if index not in by_name]
+    variables = [each for each in order if each not in by_name.values()]
+    pairs = list(zip(variables, free, strict=False))
+    for variable, own in pairs:
+        others = [each for each in free if _shares_words(variable, each)]
+        if others and own not in others:  # as HEIGHT for <TILE_WIDTH, TILE_HEIGHT>
+            return True
+    for (first, of_first), (second, of_second) in itertools.combinations(pairs, 2):
+        fits = _abbreviates(first, of_first) and _abbreviates(second, of_second)
+        if not fits and _abbreviates(first, of_second) and _abbreviates(second, of_first):
+            return True  # as BN, BM for <BLOCK_M, BLOCK_N>
+    return False
+
+
+def _shares_words(first: str, second: str) -> bool:
+    """Return whether one name has all the words of the other."""
+    fewer, more = sorted((_words(first), _words(second)), key=len)
+    return bool(fewer) and fewer <= more
+
+
+def _words(name: str) -> set[str]:
+    unprefixed = re.sub(r"^k(?=[A-Z])", "", name)
+    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", unprefixed)}
+
+
+def _abbreviates(first: str, second: str) -> bool:
+    """Return whether the longer name starts like the shorter, and has its letters in order."""
+    short, long = sorted((_without_style(first), _without_style(second)), key=len)
+    return bool(short and re.match(".*".join(map(re.escape, short)), long))
 
 
 def _places(variables: list[str], parameters: Parameters) -> dict[int, str]:
