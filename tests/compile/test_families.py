@@ -10,6 +10,7 @@ import weakref
 import numpy as np
 import pytest
 from support.launches import Exported, Foreign, path_taken, sent
+from support.wheels import own_cpu
 
 
 @pytest.fixture
@@ -185,6 +186,17 @@ def test_a_negative_stride_leads_out_of_a_contiguous_array(k):
         for n in (2, 6):
             assert f"{n - 1} lie before its first" in refusal(k.bump_dense[1, 1], x, n, -1, 0)
     assert len(k.fake.launches) == 8
+
+
+def test_a_length_with_no_stride_is_counted_from_the_first_element(compiled, load):
+    source = "__global__ void bump(float* x, int n) { while (n--) x[n] += 1; }"
+    table = 'kernels.bump = { strided = "x", lengths = { x = "n" } }'
+    k = load("demo", folder=compiled({"k.cu": source}, table, targets=own_cpu()).install())
+    whole = np.zeros(8, "f4")
+    for _ in range(4):
+        k.bump[1, 1](whole[:4], 4)
+    assert "write its stride in the length" in refusal(k.bump[1, 1], whole[3::-1], 4)
+    assert whole.tolist() == [4] * 4 + [0] * 4
 
 
 def test_a_member_of_a_python_enum_means_its_namesake_in_a_struct(k):

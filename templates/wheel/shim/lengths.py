@@ -128,16 +128,17 @@ class Length:
                 "array; pass counts that are not negative, and write a stride as a factor, as in "
                 "(n - 1) * stride + 1"
             )
-        if not strides or needed <= 0:
+        if needed <= 0 or not (strides or before):
             return self._shortage(needed, span, "spans")
         ahead = _evaluate(self.steps, values | dict.fromkeys(backwards, 0))
         has_behind, has_ahead = before // self.unit, (span - before) // self.unit
         if needed - ahead <= has_behind and ahead <= has_ahead:
             return ""
+        advice = "pass the array's own strides" if strides else "write its stride in the length"
         return (
             f"needs `{self._text}` = {needed} {self._elements}, of which {needed - ahead} lie "
             f"before its first, and the array spans {span // self.unit}, of which {has_behind} do; "
-            "pass the array's own strides"
+            f"{advice}"
         )
 
     @cached_property
