@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import codecs
 import functools
+import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -70,6 +71,7 @@ class ProjectFiles:
         self.root = root
         self._excludes = functools.cache(excludes)
         self.left_out: set[str] = set()  # of the sdist that this project was unpacked from
+        self.environ: Mapping[str, str] = os.environ  # whose flags may name files too
         self.tree = Tree(root)
         self.include_dirs: list[str] = []  # by the name that a job has for each
         self.paths: dict[str, Path] = {}  # every file that was read

@@ -73,7 +73,7 @@ class _GitRules:
     def __init__(self, top: Path) -> None:
         self._top = top
         self._ignored_in = functools.cache(self._read_ignored)
-        self._unexported_in = functools.cache(_read_unexported)
+        self._unexported_in = functools.cache(self._read_unexported)
         self.ignores = functools.cache(self._ignores)
 
     def _ignores(self, path: Path, is_folder: bool = False) -> bool:
@@ -98,10 +98,20 @@ class _GitRules:
             files = [*_personal_ignore_files(folder), *files]
         return _spec(line for file in files for line in _text(file).splitlines())
 
+    def _read_unexported(self, folder: Path) -> GitIgnoreSpec:
+        names = {"export-ignore"}
+        # Only the top folder defines macros of attributes, and one macro may name another.
+        macros = [each for each in self._attributes_in(self._top) if each[0].startswith("[attr]")]
+        for _ in macros:
+            names |= {head.removeprefix("[attr]") for head, *rest in macros if names & set(rest)}
+        lines = [each for each in self._attributes_in(folder) if each not in macros]
+        return _spec(pattern for pattern, *attributes in lines if names & set(attributes))
 
-def _read_unexported(folder: Path) -> GitIgnoreSpec:
-    lines = [line.split() for line in _text(folder / ".gitattributes").splitlines()]
-    return _spec(words[0] for words in lines if "export-ignore" in words[1:])
+    def _attributes_in(self, folder: Path) -> list[list[str]]:
+        text = _text(folder / ".gitattributes")
+        if folder == self._top:
+            text += "\n" + _text(folder / ".git/info/attributes")
+        return [line.split() for line in text.splitlines() if line.strip()]
 
 
 def _repository_of(root: Path) -> Path:

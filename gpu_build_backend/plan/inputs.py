@@ -47,6 +47,8 @@ class Inputs:
 def gather(project: Project, module: Module, packages: bool = True) -> Inputs:
     files = ProjectFiles(project.root, _exclusions(project))
     files.left_out = _left_out(project.root)
+    if project.run.for_sdist:
+        files.environ = {}  # a file that only this machine's flags name is of no use in an sdist
     folders = include_dirs.find(files.tree, module, packages, project.run.search_path)
     for folder in folders:
         if folder.name.startswith(FOREIGN):

@@ -136,6 +136,15 @@ def test_embedded_data_and_words_in_flags(tmp_path):
     assert added == {"k.cu", "data/table.bin"} and value(unpacked) == 5
 
 
+def test_flags_of_the_machine_or_for_another_vendor_add_nothing(tmp_path, monkeypatch):
+    files = {"k.cu": "#define VALUE 3" + KERNEL, ".gitignore": "own*"}
+    files |= {"own.h": SECRET, "own_amd.h": SECRET, "own.rsp": "-DWORD=confidential"}
+    folder = projects.make(tmp_path / "p", files, 'hip-flags = "-include own_amd.h"')
+    monkeypatch.setenv("NVCC_APPEND_FLAGS", "-include own.h --options-file own.rsp")
+    _, added, _ = unpacked_sdist(folder)
+    assert added == {"k.cu"}
+
+
 def test_a_macro_of_the_compilers_headers_may_lead_to_any_other(tmp_path):
     projects.write(tmp_path, {"system/lib.h": "#define ITERATE() FILE_NAME"})
     source = '#include <lib.h>\n#define FILE_NAME "v.h"\n#define KEY ".env"\n#include ITERATE()'
@@ -220,6 +229,8 @@ def k(out):
         (".git/info/exclude", "own"),
         ("settings/git/ignore", "x.h"),
         ("p/.gitattributes", "a/own export-ignore"),
+        (".gitattributes", "[attr]outer inner\n[attr]inner export-ignore\nx.h outer"),
+        (".git/info/attributes", "x.h export-ignore"),
         ("p/.hgignore", "^a/own/"),
         ("p/.hgignore", "syntax: glob\nx.*"),
         ("p/MANIFEST.in", "exclude a/own/*.h"),

@@ -246,7 +246,7 @@ def _of_variable(reader: _Reader, name: str) -> list[str]:
 
     A machine sets the variable for all of its builds, so such flags are not meant for this one.
     """
-    flags = reader.for_nvcc(_split(os.environ.get(name, ""), name))
+    flags = reader.for_nvcc(_split(reader.files.environ.get(name, ""), name))
     return [flag for flag in flags if not _chooses_the_output(flag)]
 
 

@@ -89,9 +89,8 @@ class _Search:
     def run(self) -> Dependencies:
         new = [self.files.file(self.source)]
         for header in self.flags.headers:
-            found = self._from_source(self._include(header, [".", *self.folders]))
-            self.dependencies.certain[self.source].update(file.name for file in found[:1])
-            new += found
+            # No header is certain here, since a flag may be for a vendor that is not built.
+            new += self._from_source(self._include(header, [".", *self.folders]))
         while new:
             self.files.follow(new, _clean, self._included_by, self.dependencies)
             guessed = self._guessed(self.computed_includes, self.folders)
