@@ -7,16 +7,20 @@ from collections.abc import Iterable, Mapping
 
 from gpu_build_backend.assemble.images import Compiled
 from gpu_build_backend.assemble.kernels import Found
+from gpu_build_backend.model.binary import Effect
 from gpu_build_backend.model.errors import warn
 from gpu_build_backend.model.options import Options
 
 
 def without_their_code(found: list[Found]) -> list[Found]:
-    """Return those of one kernel's images in which it is empty, if it is not empty everywhere."""
-    known = [each for each in found if each.compiled.empty_kernels is not None]
-    empty = [each for each in known if each.entry.symbol in (each.compiled.empty_kernels or ())]
-    elsewhere = any(each.entry.symbol in each.compiled.kernels_of_other_gpus for each in empty)
-    return empty if elsewhere or len(empty) < len(known) else []
+    """Return those of one kernel's images in which it has less effect than on another device."""
+    known = [each for each in found if each.entry.symbol in each.compiled.effects]
+    own = [each.compiled.effects[each.entry.symbol] for each in known]
+    others = [
+        each.compiled.effects_on_other_gpus.get(each.entry.symbol, Effect.NONE) for each in known
+    ]
+    most = max([*own, *others], default=Effect.NONE)
+    return [each for each, effect in zip(known, own, strict=True) if effect < most]
 
 
 def report(by_name: dict[str, list[Found]], images: list[Compiled], options: Options) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from gpu_build_backend.engine.job import Instance, Output
 from gpu_build_backend.engine.tool import Done
-from gpu_build_backend.model.binary import BITCODE, Description
+from gpu_build_backend.model.binary import BITCODE, Description, Effect
 from gpu_build_backend.model.manifest import Image, Number
 
 
@@ -25,8 +25,8 @@ class Compiled:
     constants: dict[str, dict[str, Number]]  # by Python name, then by their own
     hidden_variables: list[str]
     # engine/job.py explains these two.
-    empty_kernels: frozenset[str] | None
-    kernels_of_other_gpus: frozenset[str]
+    effects: dict[str, Effect]
+    effects_on_other_gpus: dict[str, Effect]
     # How far the description goes. engine/tool.py explains these.
     describes_every_kernel: bool
     describes_every_variable: bool
@@ -45,7 +45,6 @@ def of_results(done: list[Done]) -> list[Compiled]:
     seen = set()
     for label, each in labelled:
         borrowed = described.get((label, each.tool.name), Description())
-        empty = each.result.empty_kernels
         for output in each.result.outputs:
             place = (label, output.binary.target)
             if output.binary.kind == BITCODE and place in seen:
@@ -61,8 +60,8 @@ def of_results(done: list[Done]) -> list[Compiled]:
                 instance_symbols=each.result.instances,
                 constants=each.result.constants,
                 hidden_variables=each.result.hidden_variables,
-                empty_kernels=None if empty is None else frozenset(empty),
-                kernels_of_other_gpus=frozenset(each.result.kernels_of_other_gpus),
+                effects=each.result.effects or {},
+                effects_on_other_gpus=each.result.effects_on_other_gpus,
                 describes_every_kernel=each.tool.describes_every_kernel,
                 describes_every_variable=each.tool.describes_every_variable,
                 detail=each.tool.detail,
@@ -98,8 +97,8 @@ def undescribed(name: str, output: Output) -> Compiled:
         instance_symbols={},
         constants={},
         hidden_variables=[],
-        empty_kernels=None,
-        kernels_of_other_gpus=frozenset(),
+        effects={},
+        effects_on_other_gpus={},
         describes_every_kernel=False,
         describes_every_variable=False,
         detail=0,

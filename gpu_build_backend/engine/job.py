@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from gpu_build_backend.model.binary import Binary, Description
+from gpu_build_backend.model.binary import Binary, Description, Effect
 from gpu_build_backend.model.manifest import Number
 from gpu_build_backend.model.target import Target
 from gpu_build_backend.model.triton import CompiledVariant
@@ -73,10 +73,9 @@ class Result(msgspec.Struct):
     constants: dict[str, dict[str, Number]] = {}  # by kernel, then by name
     # Symbols of variables that may change, and that the images do not show.
     hidden_variables: list[str] = []
-    # Symbols of the kernels that do nothing, where the tool can tell. Then those of them that do
-    # something on a GPU for which this build has no image.
-    empty_kernels: list[str] | None = None
-    kernels_of_other_gpus: list[str] = []
+    effects: dict[str, Effect] | None = None  # by each kernel's symbol, where the tool can tell
+    # The most that each kernel does on a GPU for which this build has no image.
+    effects_on_other_gpus: dict[str, Effect] = {}
     triton: CompiledVariant | None = None  # in place of a description
     notices: list[Notice] = []
     warnings: str = ""

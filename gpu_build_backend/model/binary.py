@@ -2,11 +2,21 @@
 
 from __future__ import annotations
 
+import enum
+
 from gpu_build_backend.model.manifest import Entry, HostFunction, Kind, Param, Record, Variable
 
 # The kind of image that is compiled at run time. Its target is a vendor's name, or ANY_VENDOR.
 BITCODE: Kind = "bitcode"
 ANY_VENDOR = "any"
+
+
+class Effect(enum.IntEnum):
+    """The most that a kernel's code can do which outlasts its launch."""
+
+    NONE = 0
+    STOPS = 1  # it may trap or fail an assertion, as a check of its arguments does
+    WRITES = 2  # it may write to lasting memory, or print
 
 
 class Binary(Record):

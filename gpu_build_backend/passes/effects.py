@@ -1,9 +1,10 @@
-"""Finds the kernels that are empty: those that do nothing which outlasts their launch."""
+"""Finds what each kernel does that outlasts its launch, which shows the kernels that are empty."""
 
 from __future__ import annotations
 
 from gpu_build_backend import ir
 from gpu_build_backend.ir import types
+from gpu_build_backend.model.binary import Effect
 from gpu_build_backend.passes.provenance import Provenance
 
 _SHARED_AND_LOCAL_MEMORY = (3, 5)
@@ -22,21 +23,36 @@ _HARMLESS = (
     ),
     *(f"llvm.{name}" for name in "lifetime. assume readcyclecounter experimental.noalias.".split()),
 )
+# A trap and a failed assertion: on the CPU, on AMD, and in HIP's header.
+_STOPPING = (
+    "llvm.trap",
+    "gpu_build_trap",
+    "gpu_build_assert_failed",
+    "_ZN16gpu_build_target13assert_failedEPKcS1_j",
+    "__assert_fail",
+)
 
 
-def empty_kernels(module: ir.Module) -> list[str]:
-    """Return the names of the empty kernels.
+def of_kernels(module: ir.Module) -> dict[str, Effect]:
+    """Return each kernel's effect. This drops the bodies of the functions that stop a kernel.
 
     The module must be optimised, or local variables would pass for results.
     """
+    stopping = [module.functions[name] for name in _STOPPING if name in module.functions]
+    for function in stopping:
+        function.blocks = []  # or an assertion's message would pass for a result
+    references = ir.References(module)
     writers = [each.name for each in module.definitions() if _has_own_effect(module, each)]
-    with_effects = ir.References(module).reaching(*writers)
-    return [kernel.name for kernel in module.kernels() if kernel.name not in with_effects]
+    effects = dict.fromkeys(references.reaching(*(each.name for each in stopping)), Effect.STOPS)
+    effects |= dict.fromkeys(references.reaching(*writers), Effect.WRITES)
+    return {kernel.name: effects.get(kernel.name, Effect.NONE) for kernel in module.kernels()}
 
 
 def allow_optimisation(module: ir.Module) -> None:
     """Take off the marks with which a debug build keeps LLVM from inlining and optimising."""
     for function in module.definitions():
+        if function.name in _STOPPING:
+            continue  # of_kernels knows these by their names
         calls = [each for each in function.instructions() if isinstance(each, ir.Call)]
         for attributes in (function.attributes, *(call.attributes for call in calls)):
             attributes.pop("noinline", None)
@@ -73,7 +89,7 @@ def _may_write(module: ir.Module, call: ir.Call) -> bool:
     A callee with a body gives False, because that body is judged separately.
     """
     callee = module.functions.get(call.callee_name)
-    if callee and (callee.blocks or callee.name.startswith(_HARMLESS)):
+    if callee and (callee.blocks or callee.name in _STOPPING or callee.name.startswith(_HARMLESS)):
         return False
     memory = call.attributes.get("memory") or (callee and callee.attributes.get("memory"))
     return not memory or "write" in str(memory)

@@ -53,6 +53,36 @@ def test_overloads_and_types(compiled, target, compiler):
     assert list(compiled({"k.cu": source}, compiler, PROJECT, target).kernels) == ["k"]
 
 
+@pytest.mark.parametrize(("target", "compiler"), ROUTES)
+def test_predefined_macros_and_the_order_of_folders(compiled, target, compiler):
+    source = f"""{INCLUDES}
+        #include <which.h>
+        #if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ || __SIZEOF_POINTER__ < 8 || __GNUC__ < 4
+        #error the host's macros are missing
+        #elif !defined(__linux__) || defined(__USE_FAST_MATH__) || defined(__CUDA_FTZ)
+        #error these are not nvcc's macros
+        #endif
+        __global__ void k() {{}}
+    """
+    files = {"k.cu": source, "a/which.h": "#error -isystem comes last", "b/which.h": ""}
+    keys = f'{compiler}\nfast-math = true\ncuda-flags = "-I a -I b -isystem a"'
+    assert list(compiled(files, keys, PROJECT, target).kernels) == ["k"]
+
+
+@pytest.mark.parametrize(("compiler", "size"), [("auto", 2), ("nvrtc", 1)])
+def test_a_branch_for_the_host_that_nvrtc_lacks(compiled, compiler, size):
+    source = """
+        #ifdef __linux__
+        #include <unistd.h>
+        __global__ void k(short) {}
+        #else
+        __global__ void k(char) {}
+        #endif
+    """
+    (image,) = compiled({"k.cu": source}, f'compiler = "{compiler}"').manifest.images
+    assert list(image.kernels["k"].sizes) == [size]
+
+
 def test_nvcc_gives_each_entry_of_the_table_its_recorded_type(compiled):
     lines = [INCLUDES, '#include "harness.cuh"']
     for group in (GROUPS[name] for name in ("math", "fp16", "bf16", "fp8")):

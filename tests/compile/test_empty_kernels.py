@@ -5,8 +5,10 @@ import pytest
 from support.wheels import own_cpu
 
 from gpu_build_backend.backends.nvidia import ptx_effects
+from gpu_build_backend.model.binary import Effect
 
 SOURCE = """
+#include <cassert>
 struct Place { int at; __device__ Place(int i) : at(i) {} };
 __device__ __noinline__ void put(float* y, Place place) {
 #if __CUDA_ARCH__ >= 900
@@ -14,6 +16,8 @@ __device__ __noinline__ void put(float* y, Place place) {
 #endif
 }
 __global__ void newest(float* y) {
+  assert(y);
+  if (blockDim.x > 32) __trap();
   __shared__ float tile[32];
   tile[threadIdx.x] = y[threadIdx.x];
   __syncthreads();
@@ -25,6 +29,7 @@ __global__ void newer(float* y) {
 #endif
 }
 __global__ void nothing(float* y) { __syncthreads(); __nanosleep(1); }
+__global__ void checks(int n) { assert(n > 0); if (n > 9) __trap(); }
 __global__ void prints(int n) { printf("%d", n); }
 __global__ void counts(int* n) { atomicAdd(n, 1); }
 """
@@ -79,6 +84,12 @@ def test_a_branch_that_only_nvidia_can_build_counts_as_code(compiled):
     assert empty(compiled({"k.cu": source}, targets="gfx942")) == {"gfx942": ["fast"]}
 
 
+def test_a_check_that_is_left_out_counts_too(compiled):
+    source = "__global__ void k(int n) {\n#if __CUDA_ARCH__ >= 900\nif (n) __trap();\n#endif\n}"
+    module = compiled({"k.cu": source}, targets=f"sm_90 {own_cpu()}")
+    assert empty(module) == {"sm_90": [], own_cpu(): ["k"]}
+
+
 def test_a_kernel_for_rocm_alone_is_empty_everywhere_but_in_a_hip_source(compiled):
     source = "__global__ void k(int* y) {\n#ifdef __HIP__\n*y = 1;\n#endif\n}"
     sources = '[{ path = "k.cu", targets = "nvidia" }, "k.hip"]'
@@ -87,23 +98,27 @@ def test_a_kernel_for_rocm_alone_is_empty_everywhere_but_in_a_hip_source(compile
 
 
 @pytest.mark.parametrize(
-    ("body", "is_empty"),
+    ("body", "effect"),
     [
-        (".local .b8 depot[8]; ld.global.u32 %r1, [%rd1]; st.local.u32 [%rd2], %r1;", True),
-        ("atom.shared::cta.add.u32 %r1, [%r2], 1; bar.sync 0; // st.global.u32 [%rd1], 0;\n", True),
-        ("{ .param .b32 p; st.param.b32 [p], 1; call.uni idle, (p); }", True),
-        ("$L1: @!%p1 st.u32 [%rd1], %r1;", False),
-        ("red.relaxed.gpu.global.add.u32 [%rd1], 1;", False),
-        ("cp.async.bulk.global.shared::cta.bulk_group [%rd1], [%r1], 16;", False),
-        ("call.uni (retval0), vprintf, (a, b);", False),
-        ("trap;", False),
+        (".local .b8 depot[8]; ld.global.u32 %r1, [%rd1]; st.local.u32 [%rd2], %r1;", "NONE"),
+        (
+            "atom.shared::cta.add.u32 %r1, [%r2], 1; bar.sync 0; // st.global.u32 [%rd1], 0;\n",
+            "NONE",
+        ),
+        ("{ .param .b32 p; st.param.b32 [p], 1; call.uni idle, (p); }", "NONE"),
+        ("$L1: @!%p1 st.u32 [%rd1], %r1;", "WRITES"),
+        ("red.relaxed.gpu.global.add.u32 [%rd1], 1;", "WRITES"),
+        ("cp.async.bulk.global.shared::cta.bulk_group [%rd1], [%r1], 16;", "WRITES"),
+        ("call.uni (retval0), vprintf, (a, b);", "WRITES"),
+        ("trap;", "STOPS"),
+        ("call.uni __assertfail, (a, b);", "STOPS"),
     ],
 )
-def test_the_effects_of_ptx(body, is_empty):
+def test_the_effects_of_ptx(body, effect):
     text = (
         f".func idle(.param .b32 a) {{ ret; }}\n.visible .entry k(.param .u64 p) {{ {body} ret; }}"
     )
-    assert ptx_effects.empty_kernels(text) == (["k"] if is_empty else [])
+    assert ptx_effects.of_kernels(text) == {"k": Effect[effect]}
 
 
 @pytest.mark.parametrize("target", ["sm_90", "compute_90", "gfx942", own_cpu()])
@@ -123,3 +138,4 @@ def test_too_much_static_shared_memory_is_a_build_error(refused, name, target):
     }
     message = refused({name: sources[name]}, targets=target)
     assert "big" in message and ("400000" in message or "0x61a80" in message)
+    assert "If " not in message  # no other compiler or vendor would take it

@@ -29,8 +29,8 @@ def finish(space: Workspace, text: str, front_end: str) -> None:
     licences.note_math_library(space)
     text = tidy(text, space.root)
     ptxas.finish(space, text, space.job.targets, front_end)
-    if space.result.empty_kernels is None:
-        space.result.empty_kernels = ptx_effects.empty_kernels(text)
+    if space.result.effects is None:
+        space.result.effects = ptx_effects.of_kernels(text)
     for output in space.result.outputs:
         kernels = output.binary.kernels
         output.binary.kernels = {key: kernels[key] for key in kernels if _is_wanted(space, key)}

@@ -1,13 +1,16 @@
-"""Finds the kernels of optimised PTX that are empty: those that do nothing which outlasts a launch."""
+"""Finds what each kernel of optimised PTX does that outlasts its launch."""
 
 from __future__ import annotations
 
 import re
 
+from gpu_build_backend.model.binary import Effect
+
 _COMMENT = re.compile(r'"[^"\n]*"|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _HEAD = re.compile(r"\.(?P<kind>entry|func)\s+(?:\([^)]*\)\s*)?(?P<name>[\w$]+)[^{;]*\{")
 _BRACE = re.compile(r"[{}]")
 _CALL = re.compile(r"\bcall(?:\.uni)?\s+(?:\([^)]*\)\s*,\s*)?([\w$%]+)")
+_FAILED_ASSERTION = "__assertfail"
 _STOPS = re.compile(r"\b(trap|brkpt)\s*;")
 # An instruction with an address, from its opcode on. A declaration starts with a dot instead.
 _WITH_ADDRESS = re.compile(r"[;{}:]\s*(?:@!?[\w%$]+\s+)?(?P<opcode>[a-z][\w.:]*)\s(?=[^;]*\[)")
@@ -17,7 +20,7 @@ _READS = re.compile(
 _WITHIN_THE_BLOCK = re.compile(r"(st|atom|red)\b.*\.(local|shared|param)\b")
 
 
-def empty_kernels(text: str) -> list[str]:
+def of_kernels(text: str) -> dict[str, Effect]:
     code = _COMMENT.sub(" ", text)
     kernels = []
     bodies = {}
@@ -25,7 +28,7 @@ def empty_kernels(text: str) -> list[str]:
         bodies[head["name"]] = code[head.end() - 1 : _end_of_body(code, head.end())]
         if head["kind"] == "entry":
             kernels.append(head["name"])
-    return [kernel for kernel in kernels if not _has_effect(kernel, bodies)]
+    return {kernel: _effect(kernel, bodies) for kernel in kernels}
 
 
 def _end_of_body(code: str, start: int) -> int:
@@ -37,24 +40,25 @@ def _end_of_body(code: str, start: int) -> int:
     return len(code)
 
 
-def _has_effect(kernel: str, bodies: dict[str, str]) -> bool:
-    """Return whether the kernel, or a function that it calls, writes lasting memory or traps.
+def _effect(kernel: str, bodies: dict[str, str]) -> Effect:
+    """Return the effect of the kernel and of the functions that it calls.
 
-    A call through a pointer, or of a function that the driver defines, counts as an effect.
+    A call through a pointer, or of a function that the driver defines, counts as a write.
     """
-    reached = {kernel}
+    stops = False
+    reached = {kernel, _FAILED_ASSERTION}
     unvisited = [kernel]
     while unvisited:
         body = bodies.get(unvisited.pop())
-        if body is None or _writes_or_stops(body):
-            return True
-        callees = set(_CALL.findall(body)) - reached
+        if body is None or _writes(body):
+            return Effect.WRITES
+        callees = set(_CALL.findall(body))
+        stops |= _FAILED_ASSERTION in callees or bool(_STOPS.search(body))
+        unvisited += callees - reached
         reached |= callees
-        unvisited += callees
-    return False
+    return Effect.STOPS if stops else Effect.NONE
 
 
-def _writes_or_stops(body: str) -> bool:
+def _writes(body: str) -> bool:
     opcodes = (match["opcode"] for match in _WITH_ADDRESS.finditer(body))
-    writes = any(not _READS.match(each) and not _WITHIN_THE_BLOCK.match(each) for each in opcodes)
-    return writes or bool(_STOPS.search(body))
+    return any(not _READS.match(each) and not _WITHIN_THE_BLOCK.match(each) for each in opcodes)

@@ -27,6 +27,10 @@ _TABLE_FILE = "an expression in pyproject.toml"
 _MISSING_LIBRARY = re.compile(
     r'(?:source file "|fatal error: )(cublas|cudnn|cufft|curand|cusolver|cusparse|nccl|npp)\w*\.h'
 )
+# In the words of ptxas, of LLVM for AMD, and of the CPU's back end.
+_TOO_MUCH_SHARED = re.compile(
+    r"too much shared data|local memory \(\d+\) exceeds|bytes of static shared memory"
+)
 _COMPARES_ARCH = re.compile(rb"__CUDA_ARCH__[ )]*[<>=]|[<>=][ (]*__CUDA_ARCH__")
 
 
@@ -101,6 +105,11 @@ def explain(
         r"missing return statement|does not return a value", log
     ):
         hint = "With program = true, main and every other function must return its value."
+    elif _TOO_MUCH_SHARED.search(log):
+        hint = (
+            "The kernel's __shared__ variables are too large for this target. Make them smaller, "
+            "or use dynamic shared memory, of which NVIDIA's GPUs allow more."
+        )
     elif known_hint:
         hint = known_hint
     elif re.search(r"open source file|file not found|No such file", log):
@@ -118,7 +127,8 @@ def _instances_hint(space: Workspace) -> str:
     listed = ", ".join(f'{each.name} = "{each.expression}"' for each in instances)
     return (
         f"Check {' and '.join(keys)} ({listed}): each value must name one kernel, with all of its "
-        'template arguments, such as "scale<float, 2>".'
+        'template arguments, such as "scale<float, 2>". A kernel in a namespace needs that too: '
+        'give its table an expression such as "ops::scale<T, 2>".'
     )
 
 

@@ -1,4 +1,4 @@
-; PASS: passes.effects.empty_kernels(module)
+; PASS: passes.effects.of_kernels(module).values()
 
 @tile = internal addrspace(3) global [4 x i32] undef
 declare void @llvm.amdgcn.s.barrier()
@@ -31,4 +31,14 @@ define ptx_kernel void @calls_the_unknown() {
   ret void
 }
 
-; CHECK: RESULT: ['works_within_its_block']
+define void @__assert_fail() {
+  call void @unknown()
+  unreachable
+}
+
+define ptx_kernel void @only_asserts() {
+  call void @__assert_fail()
+  unreachable
+}
+
+; CHECK: RESULT: dict_values([<Effect.NONE: 0>, <Effect.WRITES: 2>, <Effect.WRITES: 2>, <Effect.STOPS: 1>])

@@ -62,10 +62,8 @@ def _build(space: Workspace) -> None:
     if job.describe:
         space.result.description = lld.describe(space, binary)
     is_optimized = space.options.level > 0
-    empty = (
-        effects.empty_kernels(ir.parse(optimized)) if is_optimized else llvm.empty_kernels(modules)
-    )
-    empty_kernels.note(space, commands, empty, llvm.empty_kernels)
+    found = effects.of_kernels(ir.parse(optimized)) if is_optimized else llvm.effects(modules)
+    empty_kernels.note(space, commands, found, llvm.effects)
 
 
 TOOL = Tool(

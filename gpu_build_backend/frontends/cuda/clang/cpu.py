@@ -47,13 +47,13 @@ def _build(space: Workspace) -> None:
     llvm = Optimizer(space, [*as_a_gpu, "--cuda-feature=+ptx80"])
     if others:
         module = ir.parse(llvm.run([module, *others], *NO_PASSES))
-    empty = llvm.empty_kernels([module])
+    effects = llvm.effects([module])
     alignment.align_as_cast(module)
     flushes_subnormals = portable_flags.arithmetic(space.options).flushes_subnormals
     program = pipeline.prepare(space, module, flushes_subnormals)
     pipeline.add_images(space, program, space.job.targets)
     space.result.description = pipeline.describe(space, program, space.result.outputs[0].binary)
-    empty_kernels.note(space, commands, empty, llvm.empty_kernels)
+    empty_kernels.note(space, commands, effects, llvm.effects)
 
 
 def _of_the_cpu(log: str) -> str:

@@ -13,33 +13,34 @@ from gpu_build_backend.engine.workspace import ToolError, Workspace
 from gpu_build_backend.frontends.cuda import common
 from gpu_build_backend.frontends.cuda.clang import front_end
 from gpu_build_backend.frontends.cuda.clang.front_end import Command
+from gpu_build_backend.model.binary import Effect
 
-Finder = Callable[[list[ir.Module]], list[str]]  # from unoptimised modules to their empty kernels
+Effects = dict[str, Effect]
+Finder = Callable[[list[ir.Module]], Effects]  # from unoptimised modules to their kernels' effects
 
 
-def note(space: Workspace, commands: list[Command], empty: list[str], find: Finder) -> None:
-    """Record the job's empty kernels in its result, and which of them have code for another GPU."""
+def note(space: Workspace, commands: list[Command], effects: Effects, find: Finder) -> None:
+    """Record the effects of the job's kernels in its result, and those on the other GPUs."""
     result = space.result
-    result.empty_kernels = empty
+    result.effects = effects
     warnings = result.warnings
-    undecided = set(empty)
+    most = dict(effects)
     for sm in space.options.unbuilt_sms:
-        if undecided:
-            undecided &= _empty_for(space, commands, sm, find)
-    result.kernels_of_other_gpus = sorted(set(empty) - undecided)
+        if any(effect < Effect.WRITES for effect in most.values()):
+            there = _effects_on(space, commands, sm, find)
+            most = {name: max(effect, there.get(name, effect)) for name, effect in most.items()}
+    result.effects_on_other_gpus = most
     result.warnings = warnings
 
 
-def _empty_for(space: Workspace, commands: list[Command], sm: int, find: Finder) -> set[str]:
-    kernels = space.result.outputs[0].binary.kernels
+def _effects_on(space: Workspace, commands: list[Command], sm: int, find: Finder) -> Effects:
     as_other_gpu = [
         [*each, "-UGPU_BUILD_ASSUMED_ARCH", common.assumed_arch(sm)] for each in commands
     ]
     try:
-        modules = front_end.compile_sources(space, as_other_gpu)
-        defined = {kernel.name for module in modules for kernel in module.kernels()}
-        return {*find(modules), *(kernels.keys() - defined)}
+        return find(front_end.compile_sources(space, as_other_gpu))
     except (ToolError, ir.Unsupported):
         # Clang cannot compile that GPU's branches. Assume that only the kernels with no
         # parameters are meant to be empty.
-        return {symbol for symbol, entry in kernels.items() if not entry.sizes}
+        kernels = space.result.outputs[0].binary.kernels
+        return {symbol: Effect.WRITES for symbol, entry in kernels.items() if entry.sizes}

@@ -122,7 +122,7 @@ def _ptx(space: Workspace) -> str:
     text = _compile(space, source, *flags).decode("latin-1")
     if space.options.debug:
         optimized = _compile(space, source, "-ptx", "-w", common.AS_IF_DEBUGGING).decode("latin-1")
-        space.result.empty_kernels = ptx_effects.empty_kernels(_portable(optimized))
+        space.result.effects = ptx_effects.of_kernels(_portable(optimized))
     common.check_extern_variables(space, lambda: _compile(space, source, "-ptx", "-rdc=true"))
     return text
 

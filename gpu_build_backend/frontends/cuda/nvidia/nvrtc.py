@@ -25,9 +25,8 @@ from gpu_build_backend.frontends.cuda.instances import (
     template_parameters,
     template_probes,
 )
-from gpu_build_backend.frontends.cuda.nvidia import nvjitlink, nvrtc_headers
+from gpu_build_backend.frontends.cuda.nvidia import nvjitlink, nvrtc_headers, nvrtc_macros
 from gpu_build_backend.model.binary import Description
-from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.options import Options
 
 _HEADER_PARTS = ("cudart", "nvcc", "cccl")
@@ -51,22 +50,23 @@ class _Dialect:
     # std has its own numeric_limits, which a source can specialise there. After `using namespace
     # std` that name is ambiguous with libcu++'s.
     own_limits: bool = False
+    has_platform: bool = True  # __linux__, __GNUC__ and the like are defined, as for nvcc
 
 
 def build(space: Workspace) -> Result:
     try:
-        return _build_in_any_dialect(space)
+        return _build_in_any_dialect(space, may_hide_platform=True)
     except ToolError as error:
         offer = (
             "If nvcc takes this source, let it compile it: "
             f'sources = [{{ path = "{space.job.sources[0]}", compiler = "nvcc" }}]'
         )
-        raise BuildError(f"{common.explain(space, error)}\n{offer}") from None
+        raise common.explain(space, error, last_resort=offer) from None
 
 
 def build_or_refuse(space: Workspace) -> Result:
     try:
-        return _build_in_any_dialect(space)
+        return _build_in_any_dialect(space, may_hide_platform=False)
     except ToolError as error:
         log = str(error)
         if limits.shows_no_memory(log) or ENDED_BY_A_SIGNAL in log:
@@ -83,28 +83,32 @@ def _needs(options: Options) -> Needs:
 TOOL = Tool("nvrtc", build, common.OPTIONS | ptxas.OPTIONS | {"cuda_flags"}, _needs)
 
 
-def _build_in_any_dialect(space: Workspace) -> Result:
+def _build_in_any_dialect(space: Workspace, may_hide_platform: bool) -> Result:
+    nvrtc_macros.rename_in_job(space)
     constants.append(space)
+    starts = [_Dialect()]
+    if may_hide_platform and nvrtc_macros.tests_the_platform(space):
+        starts.append(_Dialect(has_platform=False))
     failures: list[ToolError] = []
-    for dialect in _dialects(failures):
-        space.result = Result()
-        try:
-            return _build(space, dialect)
-        except ToolError as error:
-            failures.append(error)
+    for start in starts:
+        for dialect in _dialects(start, failures):
+            space.result = Result()
+            try:
+                return _build(space, dialect)
+            except ToolError as error:
+                failures.append(error)
     # Report the attempt with the fewest errors: the right dialect adds none to the source's own.
     raise min(failures, key=lambda error: diagnostics.count_errors(str(error)))
 
 
-def _dialects(failures: list[ToolError]) -> Iterator[_Dialect]:
-    """Yield the dialects that are worth a try, given the failures so far."""
-    dialect = _Dialect()
+def _dialects(dialect: _Dialect, failures: list[ToolError]) -> Iterator[_Dialect]:
+    """Yield this dialect, and then those that are worth a try, given how it failed."""
     yield dialect
-    log = str(failures[0])
+    log = str(failures[-1])
     if _HOPELESS.search(log):
         return
     if _SPECIALISES_LIMITS.search(log):
-        dialect = _Dialect(own_limits=True)
+        dialect = replace(dialect, own_limits=True)
         yield dialect
     if _UNKNOWN_NAME.search(log):
         yield replace(dialect, all_implicit_headers=True)
@@ -148,7 +152,7 @@ def _ptx(space: Workspace, dialect: _Dialect) -> str:
     text = run(source, *flags).decode("latin-1")
     if space.options.debug:
         optimized = run(source, "-w", common.AS_IF_DEBUGGING).decode("latin-1")
-        space.result.empty_kernels = ptx_effects.empty_kernels(optimized)
+        space.result.effects = ptx_effects.of_kernels(optimized)
     common.check_extern_variables(space, lambda: run(source, "-rdc=true"))
     return text
 
@@ -184,6 +188,9 @@ def _include_dirs(space: Workspace, dialect: _Dialect) -> list[str]:
     own = {part: space.link(part, release[part].locate() / "include") for part in _HEADER_PARTS}
     folders = [*options.include_dirs, common.own_headers(space)]
     folders += [folder for folder in plain if folder not in late]
+    # For gcc and clang, a folder that -isystem names too is searched in that place alone.
+    of_system = set(map(os.path.normpath, system))
+    folders = [folder for folder in folders if os.path.normpath(folder) not in of_system]
     folders += [space.link("libc", libc), _adapted(space, dialect, "cudart")]
     folders += [own["cudart"], own["nvcc"]]
     folders += [folder for folder in system if folder not in late]
@@ -215,6 +222,7 @@ def _flags(space: Workspace, dialect: _Dialect, source: str, extra: tuple[str, .
     flags += [f"--pre-include={name}" for name in user_macros.pre_includes(space, for_nvrtc=True)]
     if options.fast_math:
         flags.append("--use_fast_math")
+    flags += nvrtc_macros.flags(space, dialect.has_platform)
     flags += [f"-D{macro}" for macro in common.macros(options)]
     flags += common.front_end_flags(options, extra, handled=("include-path", "system-include"))
     return [*flags, *extra]
