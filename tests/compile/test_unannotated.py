@@ -9,6 +9,7 @@ from support.projects import KERNELS
 
 FILES = {"k.cu": KERNELS / "helpers.cu", "helpers.cuh": KERNELS / "helpers.cuh"}
 HELPER = "int twice(int x) { return 2 * x; }\n"
+WORSE = "__device__ int twice(float) { return -1; }"
 
 
 def first_error(message):
@@ -58,6 +59,17 @@ def test_a_function_may_be_defined_once_for_each_side(compiled, load):
             "#define BEGIN {\nint twice(int x) BEGIN return 2 * x; }\n"
             "__device__ int twice(float) { return -1; }",
             "twice(10)",
+        ),
+        ('#line 1 "generated.cu"\n' + HELPER + WORSE, "twice(10)"),
+        ("int (twice)(int x) { return 2 * x; }" + WORSE, "twice(10)"),
+        ("decltype(int{}) twice [[maybe_unused]] (int x) { return 2 * x; }" + WORSE, "twice(10)"),
+        (
+            HELPER + "__device__ constexpr int twice(float) { return -1; }",
+            "[] { const int folded = twice(10); return folded; }()",
+        ),
+        (
+            "struct S { int v; S() = default; template <class T> S(T&) : v(20) {} };",
+            "[] { S first{}; return S(first).v; }()",
         ),
         ("int __popc(short x) { return 2 * x; }", "__popc(short(10))"),
         ("enum E { ten = 10 }; int operator+(E a, E b) { return 20; }", "ten + E(0)"),

@@ -85,12 +85,12 @@ class _Source:
     def _has_unannotated_candidate(self) -> bool:
         """Return whether a helper is an overload candidate, by its name, for a call in device code."""
         names = overload_candidates.unannotated_names(self._own_code)
-        if overload_candidates.OPERATOR in names and self._has_a_helper_among(()):
-            return True  # an operator is always a candidate, so skip the unmarked compile
+        if names.with_unseen_rivals and self._has_a_helper_among(names.with_unseen_rivals):
+            return True  # the unmarked compile cannot tell, so it is skipped
         if not self._plain_module:
             return False
         called = self._plain_module.functions
-        may_have = any(overload_candidates.may_be_among(name, called) for name in names)
+        may_have = any(overload_candidates.may_be_among(name, called) for name in names.all)
         return may_have and self._has_a_helper_among(called)
 
     def _has_a_helper_among(self, symbols: Collection[str]) -> bool:
