@@ -113,3 +113,59 @@ def test_lanes_reconverge_whatever_the_order_of_the_blocks(compiled, load):
         out = np.zeros(32, "i")
         kernel[1, 32](np.arange(1, 33, dtype="i"), out)
         assert out.tolist() == [1 + 17] * 32
+
+
+STEPS = """
+__global__ void before_break(int* out) {
+  for (int i = 0; i < 4; i++)
+    if (threadIdx.x % 4 == i) { out[threadIdx.x] = __popc(__activemask()); break; }
+}
+__global__ void in_else(int* out) {
+  __shared__ volatile int sums[32];
+  sums[threadIdx.x] = 0;
+  int x = 1;
+  for (int i = 0; i < 4; i++) {
+    if (threadIdx.x != i) out[threadIdx.x] = 0;
+    else { sums[i] = x; break; }
+    x += sums[i];
+  }
+  out[threadIdx.x] = x;
+}
+__global__ void join_first(int* out) {
+  if (threadIdx.x % 2) goto odd;
+join:
+  out[threadIdx.x] = __popc(__activemask());
+  return;
+odd:
+  out[threadIdx.x] = __activemask();
+  goto join;
+}
+__device__ int twice(int x) { return 2 * x; }
+__device__ int (*table[1])(int) = {twice};
+__global__ void through_a_pointer(int* out) { out[threadIdx.x] = table[0](threadIdx.x); }
+"""
+
+
+def test_lanes_follow_the_statements_of_cpp(compiled, load):
+    kernels = load("demo", folder=compiled({"k.cu": STEPS}, targets=own_cpu()).install())
+    expected = {
+        "before_break": [8] * 5,
+        "in_else": [1, 2, 4, 8, 16],
+        "join_first": [32] * 5,
+        "through_a_pointer": [0, 2, 4, 6, 8],  # it takes no steps, whatever other kernels do
+    }
+    for name, values in expected.items():
+        out = np.zeros(32, "i")
+        kernels.gpu.kernels[name][1, 32](out)
+        assert out[:5].tolist() == values, name
+
+
+def test_variadic_arguments_are_refused_where_a_kernel_reads_them(compiled, refused):
+    source = """
+        #include <cstdarg>
+        __device__ int first(int n, ...) { va_list all; va_start(all, n); return va_arg(all, int); }
+        __global__ void k(int* out) { *out = VALUE; }
+    """
+    assert compiled({"k.cu": source.replace("VALUE", "1")}, targets=own_cpu()).kernels
+    message = refused({"k.cu": source.replace("VALUE", "first(1, 2)")}, targets=own_cpu())
+    assert "k.cu:3" in message and "variadic template" in message

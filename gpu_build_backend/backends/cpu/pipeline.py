@@ -46,10 +46,18 @@ class Program:
 
     module: ir.Module
     contents: Contents
+    is_in_source_order: bool  # its basic blocks are written in the order of the source's statements
 
 
-def prepare(space: Workspace, module: ir.Module, flushes_subnormals: bool = False) -> Program:
+def prepare(
+    space: Workspace,
+    module: ir.Module,
+    flushes_subnormals: bool = False,
+    is_in_source_order: bool = False,
+) -> Program:
+    """Run the passes that `cpu` and `cpu-checked` share, which give the code CUDA's meaning."""
     retarget.refuse_gpu_instructions(module)
+    retarget.refuse_variadic_functions(module)
     address_spaces.store_shared_addresses(module)
     contents = retarget.retarget(module)
     _check_shared_memory(space, module, contents)
@@ -58,8 +66,7 @@ def prepare(space: Workspace, module: ir.Module, flushes_subnormals: bool = Fals
     arithmetic.guard_divisions(module)
     cuda_arithmetic.clamp_shifts(module, module.definitions())
     cuda_arithmetic.clamp_conversions(module)
-    _list_kernels(module, contents.kernels)
-    return Program(module, contents)
+    return Program(module, contents, is_in_source_order)
 
 
 def _check_shared_memory(space: Workspace, module: ir.Module, contents: Contents) -> None:
@@ -73,7 +80,7 @@ def _check_shared_memory(space: Workspace, module: ir.Module, contents: Contents
 
 
 def _list_kernels(module: ir.Module, kernels: list[Kernel]) -> None:
-    """Add a variable that keeps the kernels alive while nothing calls them."""
+    """Add a variable that keeps the kernels alive through a run of LLVM, while nothing calls them."""
     type = types.Array(len(kernels), types.PTR)
     addresses = tuple(module.functions[kernel.name].address for kernel in kernels)
     initializer = values.Aggregate(type, ("[", "]"), addresses)
@@ -99,11 +106,12 @@ def _for_the_runtime(space: Workspace, program: Program, is_checked: bool) -> ir
     if is_checked:
         accesses.scalarize_masked_accesses(module)
     waiting.yield_before_atomics(module)
-    reconvergence.reconverge_lanes(module)
+    reconvergence.reconverge_lanes(module, program.is_in_source_order)
     if is_checked:
+        _list_kernels(module, kernels)
         module = _simplified(space, module)
+        del module.variables[_KERNEL_LIST]
         checks.instrument(module, {kernel.name for kernel in kernels}, space.job.label)
-    del module.variables[_KERNEL_LIST]
     accesses.tolerate_misalignment(module)
     references = ir.References(module)
     waiting.forget_restrict(module, waiting.waiting_functions(references))
@@ -207,7 +215,9 @@ def describe(space: Workspace, program: Program, binary: Binary) -> Description:
 
     The program is compiled again for this, because in an image the kernels are inlined away.
     """
-    source = optimizer.write("described", ir.text_of(program.module))
+    module = program.module.copy()
+    _list_kernels(module, program.contents.kernels)
+    source = optimizer.write("described", ir.text_of(module))
     space.run("clang", *_optimizer(space).clang, "-O0", "-w", "-c", source, "-o", _OBJECT)
     command = [*host.zig("ld.lld"), "-shared", "--noinhibit-exec"]
     space.run("lld", *command, _OBJECT, "-o", ".out/described")

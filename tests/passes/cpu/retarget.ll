@@ -1,4 +1,5 @@
 ; PASS: backends.cpu.passes.retarget.refuse_gpu_instructions(module)
+; PASS: backends.cpu.passes.retarget.refuse_variadic_functions(module)
 ; PASS: backends.cpu.passes.retarget.retarget(module)
 ; PASS: backends.cpu.passes.retarget.static_shared_bytes(module, result)
 

@@ -13,7 +13,8 @@ from gpu_build_backend.ir import types
 _STEP = "gpu_build_step"
 
 
-def reconverge_lanes(module: ir.Module) -> None:
+def reconverge_lanes(module: ir.Module, is_in_source_order: bool = False) -> None:
+    """Add the reports. `is_in_source_order` says that the blocks follow the source's statements."""
     points = {function.name: _points_in(function) for function in module.definitions()}
     direct = [name for name, own in points.items() if own]
     if not direct:
@@ -21,7 +22,30 @@ def reconverge_lanes(module: ir.Module) -> None:
     reconverging = ir.References(module).reaching(*direct)
     for function in module.definitions():
         if function.name in reconverging:
-            _report_places(module, function, points[function.name], reconverging)
+            order = _order(function, is_in_source_order)
+            _report_places(module, function, order, points[function.name], reconverging)
+
+
+def _order(function: ir.Function, is_in_source_order: bool) -> list[ir.Block]:
+    """Return the reachable basic blocks, so that only a loop's back edge leads to an earlier one.
+
+    The graph cannot tell the code before a `break` from the code after its loop. The source can, so
+    its order is kept unless a `goto` makes it contradict the graph.
+    """
+    graph = ir.Graph(function)
+    blocks = {block.name: block for block in function.blocks if block.name in graph.successors}
+    if is_in_source_order and _only_loops_lead_back(graph, list(blocks)):
+        return list(blocks.values())
+    return [blocks[name] for name in graph.program_order()]
+
+
+def _only_loops_lead_back(graph: ir.Graph, order: list[str]) -> bool:
+    places = {name: place for place, name in enumerate(order)}
+    return all(
+        places[target] > places[name] or graph.dominates(target, name)
+        for name in order
+        for target in graph.successors[name]
+    )
 
 
 def _points_in(function: ir.Function) -> set[ir.Instruction]:
@@ -39,12 +63,13 @@ def _points_in(function: ir.Function) -> set[ir.Instruction]:
 
 
 def _report_places(
-    module: ir.Module, function: ir.Function, points: set[ir.Instruction], reconverging: set[str]
+    module: ir.Module,
+    function: ir.Function,
+    order: list[ir.Block],
+    points: set[ir.Instruction],
+    reconverging: set[str],
 ) -> None:
     calls = {each for each in function.instructions() if _may_call(each, reconverging)}
-    blocks = {block.name: block for block in function.blocks}
-    graph = ir.Graph(function)
-    order = [blocks[name] for name in graph.program_order()]
     ordered = [instruction for block in order for instruction in block.instructions]
     places = {instruction: place for place, instruction in enumerate(ordered)}
     loop_ends = _loop_ends(order, places, points | calls)

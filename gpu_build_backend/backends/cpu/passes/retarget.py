@@ -68,6 +68,16 @@ def refuse_gpu_instructions(module: ir.Module) -> None:
             raise ir.Unsupported(f"{what}, which only a GPU has", call.callee_name, place)
 
 
+def refuse_variadic_functions(module: ir.Module) -> None:
+    """Refuse a kernel that reads variadic arguments, since a GPU's va_list is not the host's."""
+    reached = ir.References(module).reached_from(*(kernel.name for kernel in module.kernels()))
+    for function in module.definitions():
+        for call in function.instructions() if function.name in reached else ():
+            if ir.calls_family(call, "llvm.va_start"):
+                what = "va_start, which the CPU lacks. Make the function a variadic template"
+                raise ir.Unsupported(what, "va_start", ir.metadata.place_of(module, call))
+
+
 def retarget(module: ir.Module) -> Contents:
     """Make the module independent of any target, and return its kernels and variables.
 

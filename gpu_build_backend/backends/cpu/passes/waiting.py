@@ -6,11 +6,11 @@ from gpu_build_backend import ir
 from gpu_build_backend.ir import types
 
 BARRIER = "gpu_build_sync_block"
-# The runtime's functions that may switch to another fiber.
+# The runtime's functions that need a fiber. Most of them may switch to another.
 PRIMITIVES = tuple(
     f"gpu_build_{name}"
     for name in "sync_block sync_grid sync_warp exchange ballot active_mask step yield poll sleep "
-    "exit_thread".split()
+    "exit_thread enter".split()
 )
 
 

@@ -50,7 +50,7 @@ def _build(space: Workspace) -> None:
     effects = llvm.effects([module])
     alignment.align_as_cast(module)
     flushes_subnormals = portable_flags.arithmetic(space.options).flushes_subnormals
-    program = pipeline.prepare(space, module, flushes_subnormals)
+    program = pipeline.prepare(space, module, flushes_subnormals, is_in_source_order=True)
     pipeline.add_images(space, program, space.job.targets)
     space.result.description = pipeline.describe(space, program, space.result.outputs[0].binary)
     empty_kernels.note(space, commands, effects, llvm.effects)
