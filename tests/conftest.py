@@ -75,7 +75,8 @@ def shared(tmp_path_factory):
 def own_settings(shared):
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(("GPU_BUILD_", "MAX_JOBS", "SOURCE_DATE")) and "_TEST_" not in name:
+            is_for_tests = "_TEST_" in name or name == "GPU_BUILD_SHORT_CUTS"
+            if name.startswith(("GPU_BUILD_", "MAX_JOBS", "SOURCE_DATE")) and not is_for_tests:
                 patch.delenv(name)
         patch.setenv(
             "GPU_BUILD_CACHE_DIR", os.environ.get("GPU_BUILD_TEST_CACHE", str(shared / "cache"))

@@ -56,6 +56,8 @@ class Layout:
         self.element = Layout(keys["element"]) if "element" in keys else None
         # These describe what a pointer requires of its array. Empty `dtypes` allow any type.
         self.const: bool = keys.get("const", False)
+        # Whether the compiled code may write through it. Where that is unknown, `const` decides.
+        self.is_written: bool = keys.get("written", not self.const)
         self.dtypes: list[str] = keys.get("dtypes", [])
         self.stride: int = keys.get("stride", 1)
         self.align: int = keys.get("align", 1)
@@ -104,6 +106,9 @@ class Signature:
         self.sources: list[str] = keys["sources"]
         self.params = tuple(map(Param, keys["params"]))
         self.values: Json = keys.get("values", {})  # of a family's variant
+        # What it does beside writing through its pointers: stops, prints, calls_host,
+        # reads_variables and writes_variables.
+        self.effects: list[str] = keys.get("effects", [])
 
     def __repr__(self) -> str:
         return f"{self.name}({', '.join(map(repr, self.params))})"
