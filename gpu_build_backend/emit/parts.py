@@ -31,7 +31,7 @@ OPTIONAL = {
     "native": "native/*.py",
     "frameworks": "frameworks/*.py",
 }
-_OPERATORS = re.compile(rb"\.\s*operator\b|gpu\s*\.\s*(empty_like|zeros_like|strides)\b")
+_OPERATORS = re.compile(rb"\.\s*operator\b|gpu\s*\.\s*(empty_like|zeros_like|full_like|strides)\b")
 _FOR_HELP = ("__init__.py", "kernel.py")  # help() shows their docstrings to users
 
 

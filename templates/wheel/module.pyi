@@ -140,6 +140,13 @@ class _Gpu:
     def zeros_like(
         self, array: _Array, shape: _Dimensions | None = None, dtype: _t.Any = None
     ) -> _Array: ...
+    def full_like(
+        self,
+        array: _Array,
+        value: _b.complex,
+        shape: _Dimensions | None = None,
+        dtype: _t.Any = None,
+    ) -> _Array: ...
     def strides(self, array: _t.Any) -> _b.tuple[_b.int, ...]: ...
 
 gpu: _Gpu

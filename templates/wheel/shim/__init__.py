@@ -109,6 +109,9 @@ class Gpu:
     def zeros_like(self, array: Any, shape: Any = None, dtype: Any = None) -> Any:
         return self._bound("zeros_like")(array, shape, dtype)
 
+    def full_like(self, array: Any, value: Any, shape: Any = None, dtype: Any = None) -> Any:
+        return self._bound("full_like")(array, value, shape, dtype)
+
     def strides(self, array: Any) -> Any:
         return self._bound("strides")(array)
 

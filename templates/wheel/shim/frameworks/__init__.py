@@ -51,6 +51,10 @@ class Framework:
     @abstractmethod
     def zeros_like(self, array: Any, shape: Any = None, dtype: Any = None) -> Any: ...
 
+    @abstractmethod
+    def full_like(self, array: Any, value: Any, shape: Any = None, dtype: Any = None) -> Any:
+        """Return an array that is filled with a number, which its element type can hold."""
+
     def entry(self, definition: Definition, checked_path: Callable[..., Any]) -> Callable[..., Any]:
         """Return the function to call when the first array is of this library.
 
@@ -62,7 +66,7 @@ class Framework:
     def call(self, definition: Definition, args: Sequence[Any]) -> Any:
         """Run an operator.
 
-        The arrays are this library's, and numbers have their annotated types.
+        The arrays are this library's, and scalars have their annotated types.
         """
 
 

@@ -17,8 +17,8 @@ VIEWS = (
     "__getitem__ T mT diagonal flatten imag ravel real reshape squeeze swapaxes transpose view"
 ).split()
 RULE = (
-    "An operator's body may read shapes and element types, allocate with gpu.empty_like or "
-    "gpu.zeros_like, launch, and call other operators. Do the rest before or after the call"
+    "An operator's body may read shapes and element types, allocate with gpu.empty_like, "
+    "zeros_like or full_like, launch, and call other operators. Do the rest before or after the call"
 )
 
 
@@ -30,7 +30,7 @@ class Memory:
         self.shape = shape
         self.dtype = dtype
         self.strides = dense_strides(shape)
-        self.is_zeroed = False
+        self.fill: Any = None  # the number in each element at first, if it is initialised
         self.layouts: set[bool] = set()  # whether each pointer that it was passed to is `strided`
         self.viewed_by = ""  # one of VIEWS, if a backward function has used one on it
         self.value: Any = None  # the framework's array, where there is one

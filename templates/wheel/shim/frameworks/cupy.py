@@ -21,3 +21,7 @@ class Framework(numpy.Framework):
     def zeros_like(self, array: Any, shape: Any = None, dtype: Any = None) -> Any:
         with array.device:
             return super().zeros_like(array, shape, dtype)
+
+    def full_like(self, array: Any, value: Any, shape: Any = None, dtype: Any = None) -> Any:
+        with array.device:
+            return super().full_like(array, value, shape, dtype)

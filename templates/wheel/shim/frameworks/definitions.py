@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import dis
 import inspect
-import numbers
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ..errors import show
-from ..values import SYMBOLS
+from .scalars import ANNOTATIONS, Annotations, Scalar
 
-SCALARS = {"int": int, "float": float, "bool": bool}
 OUTPUT = 1  # the position of `output` among the parameters of a backward function
 
 
 class Parameter(NamedTuple):
     name: str
-    scalar: type | None  # None for an array
+    scalar: Scalar | None  # None for an array
     is_mutated: bool
 
 
@@ -30,7 +29,7 @@ class Definition:
     ) -> None:
         self.function = function
         self.name = function.__name__
-        self.signature = inspect.signature(function)
+        self.signature = _signature(function)
         mutated = {mutates} if isinstance(mutates, str) else set(mutates)
         self.parameters = [
             self._parameter(each, each.name in mutated)
@@ -55,8 +54,13 @@ class Definition:
     def _parameter(self, declared: inspect.Parameter, is_mutated: bool) -> Parameter:
         if declared.kind in (declared.VAR_POSITIONAL, declared.VAR_KEYWORD):
             raise TypeError(f"operator {self.name} cannot take {declared}. Name each parameter")
-        annotation = getattr(declared.annotation, "__name__", declared.annotation)
-        scalar = SCALARS.get(annotation.strip("'\"")) if isinstance(annotation, str) else None
+        try:
+            scalar = Annotations(self.function).scalar(declared)
+        except TypeError as error:
+            raise TypeError(
+                f"operator {self.name} cannot take {declared.name!r}, which {error}. A parameter "
+                f"is one array, or is annotated as {ANNOTATIONS}"
+            ) from None
         return Parameter(declared.name, scalar, is_mutated)
 
     def _by_keyword(self, *args: Any) -> Any:
@@ -68,7 +72,7 @@ class Definition:
     def set_backward(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """Register the function of (inputs, output, grad) that returns each input's gradient."""
         try:
-            inspect.signature(function).bind("inputs", "output", "grad")
+            _signature(function).bind("inputs", "output", "grad")
         except TypeError:
             raise TypeError(
                 f"the backward function of {self.name} must take (inputs, output, grad)"
@@ -77,34 +81,23 @@ class Definition:
         self.backward_reads_output = _may_read(function, OUTPUT)
         return function
 
-    def with_plain_scalars(self, args: Sequence[Any]) -> list[Any]:
-        return [
-            self._scalar(each.name, each.scalar, value) if each.scalar else value
-            for each, value in zip(self.parameters, args, strict=True)
-        ]
-
-    def _scalar(self, name: str, wanted: type, value: Any) -> Any:
-        kind = type(value).__name__
-        if type(value) is wanted or kind in SYMBOLS:
-            return value
-        is_bool = kind in ("bool", "bool_")
-        is_number = isinstance(value, numbers.Real if wanted is float else numbers.Integral)
-        if is_bool or (is_number and wanted is not bool):
-            return wanted(value)
-        message = f"{self.name}: {name!r} expects a Python {wanted.__name__}, and got {show(value)}"
-        if hasattr(value, "shape"):
-            message += (
-                ". Pass its .item(), or name it in jax.jit's static_argnames. A value that is "
-                "computed on the device must be an array parameter, with no annotation"
-            )
-        raise TypeError(message)
+    def with_plain_scalars(self, args: Sequence[Any], dtype_of: Callable[[Any], Any]) -> list[Any]:
+        """Return the arguments with each scalar in its annotated type, and hashable."""
+        plain = list(args)
+        for at, each in enumerate(self.parameters):
+            if each.scalar:
+                try:
+                    plain[at] = each.scalar.convert(args[at], dtype_of)
+                except TypeError as error:
+                    raise TypeError(f"{self.name}: {each.name!r} {error}") from None
+        return plain
 
     def kind_of(self, args: Sequence[Any]) -> tuple[object, ...]:
         """Return the element types and flags of a call, which usually decide what is launched."""
         return tuple(
             value if each.scalar or value is None else value.dtype
             for each, value in zip(self.parameters, args, strict=True)
-            if each.scalar in (None, bool)
+            if not each.scalar or each.scalar.elements[0] in ("bool", "str", "dtype")
         )
 
     def missing_backward(self) -> RuntimeError:
@@ -143,6 +136,14 @@ class Definition:
         return ValueError(
             f"{start} the shape {tuple(gradient.shape)} for {name!r}, which has {tuple(value.shape)}"
         )
+
+
+def _signature(function: Callable[..., Any]) -> inspect.Signature:
+    if sys.version_info >= (3, 14):  # it evaluates annotations here, and a name may be missing
+        from annotationlib import Format
+
+        return inspect.signature(function, annotation_format=Format.FORWARDREF)
+    return inspect.signature(function)
 
 
 def _may_read(function: Callable[..., Any], position: int) -> bool:

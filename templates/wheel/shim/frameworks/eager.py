@@ -58,7 +58,7 @@ class Eager(Framework):
             if each.scalar or value is None
             else (value.dtype, value.shape, self.strides(value))
             for each, value in zip(definition.parameters, args, strict=True)
-            if each.scalar is not float
+            if not each.scalar or each.scalar.elements != ("float",)
         )
         found = known.get(key)
         if found is None:

@@ -57,6 +57,9 @@ class Framework(frameworks.Framework):
     def zeros_like(self, array: Any, shape: Any = None, dtype: Any = None) -> Any:
         return self._recording().allocate(array, shape, dtype, is_zeroed=True)
 
+    def full_like(self, array: Any, value: Any, shape: Any = None, dtype: Any = None) -> Any:
+        return self._recording().fill(self.empty_like(array, shape, dtype), value)
+
     def _recording(self) -> Recording:
         observer = launch_capture.thread.observer
         if not isinstance(observer, Recording):
@@ -209,8 +212,10 @@ class Recording(Trace):
         return memory.value
 
     def _zeros(self, memory: Memory) -> Any:
-        """Return zeros that, under shard_map, vary along every axis that an input varies along."""
-        zeros = self._jax.numpy.zeros(memory.shape, memory.dtype)
+        """Return the first values, which under shard_map vary along every axis of any input."""
+        zeros = self._jax.numpy.full(
+            memory.shape, 0 if memory.fill is None else memory.fill, memory.dtype
+        )
         return _varying_over(self._jax, zeros, self._varying)
 
     def flush(self) -> None:
@@ -229,7 +234,7 @@ class Recording(Trace):
         operands = [
             each
             for each in self._slots
-            if each.value is not None or each.is_zeroed or each not in self._written
+            if each.value is not None or each.fill is not None or each not in self._written
         ]
         values = [self._zeros(each) if each.value is None else each.value for each in operands]
         buffers = {memory: (False, at) for at, memory in enumerate(operands)}

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import string
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
 from ..errors import show
+from ..values import SYMBOLS, integer
 from . import Framework, Shape
 from .definitions import Definition
+from .scalars import ANNOTATIONS, number
 
 # Each framework's file, with the module whose import shows that its library is in use.
 LIBRARIES = {"torch": "torch", "jax": "jax", "cupy": "cupy", "numpy": "numpy", "own": "builtins"}
@@ -50,8 +53,8 @@ def of_call(definition: Definition, args: Sequence[Any]) -> Framework:
         framework = find(value)
         if not framework:
             raise TypeError(
-                f"{definition.name}: {name!r} expects {KINDS}, and got {show(value)}. A "
-                "parameter for a number must be annotated as int, float or bool"
+                f"{definition.name}: {name!r} expects {KINDS}, and got {show(value)}. Any "
+                f"other parameter must be annotated as {ANNOTATIONS}"
             )
         found[name] = framework
     if not found:
@@ -85,6 +88,37 @@ def zeros_like(array: Any, shape: Any = None, dtype: Any = None) -> Any:
     if trace := trace_of(array):
         return trace.allocate(array, shape, dtype, is_zeroed=True)
     return _of_array("zeros_like", array).zeros_like(array, shape, dtype)
+
+
+def full_like(array: Any, value: Any, shape: Any = None, dtype: Any = None) -> Any:
+    """Return a dense array of the same library, on the same device, filled with a number."""
+    trace = trace_of(array)
+    framework = trace.framework if trace else _of_array("full_like", array)
+    element = array.dtype if dtype is None else framework.dtype(dtype)
+    value = _element_of(framework.dtype_name(element), value)
+    if not trace:
+        return framework.full_like(array, value, shape, dtype)
+    return trace.fill(trace.allocate(array, shape, dtype, is_zeroed=False), value)
+
+
+def _element_of(dtype: str, value: Any) -> Any:
+    """Return a number that the type can hold, since libraries differ on those that it cannot."""
+    if dtype.startswith("complex") and "complex" in type(value).__name__:
+        return complex(value)
+    try:
+        value = number("number", value)
+        if type(value).__name__ in SYMBOLS:
+            return value
+        if dtype == "bool":
+            return bool(value)
+        kind = dtype.rstrip(string.digits)
+        if kind not in ("int", "uint"):
+            return float(value)
+        whole = int(value) if value % 1 == 0 else value
+        integer(kind, whole, int(dtype.removeprefix(kind)))
+        return whole
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"gpu.full_like: the value for {dtype} {error}") from None
 
 
 def strides(array: Any) -> Shape:

@@ -42,3 +42,8 @@ class Framework(eager.Eager):
 
     def zeros_like(self, array: Any, shape: Any = None, dtype: Any = None) -> Any:
         return self.library.zeros(shape_of(array, shape), array.dtype if dtype is None else dtype)
+
+    def full_like(self, array: Any, value: Any, shape: Any = None, dtype: Any = None) -> Any:
+        made = self.empty_like(array, shape, dtype)
+        made.fill(value)
+        return made

@@ -76,12 +76,13 @@ def _for_torch(definition: Definition, results: int = 0) -> Any:
 
 def _checked_path(definition: Definition) -> Callable[..., Any]:
     def operator(*given: Any) -> Any:
-        args = definition.with_plain_scalars(given)
         for at in definition.arrays:
-            if trace := libraries.trace_of(args[at]):
+            if trace := libraries.trace_of(given[at]):
+                args = definition.with_plain_scalars(given, trace.framework.dtype)
                 with launch_capture.observed_by(trace):  # the trace may be another wheel's
                     return trace.run(definition, args)
-        return libraries.of_call(definition, args).call(definition, args)
+        framework = libraries.of_call(definition, given)
+        return framework.call(definition, definition.with_plain_scalars(given, framework.dtype))
 
     return operator
 

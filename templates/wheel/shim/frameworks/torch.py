@@ -62,6 +62,14 @@ class Framework(eager.Eager):
     def zeros_like(self, array: Any, shape: Any = None, dtype: Any = None) -> Any:
         return self.empty_like(array, shape, dtype).zero_()
 
+    def full_like(self, array: Any, value: Any, shape: Any = None, dtype: Any = None) -> Any:
+        made = self.empty_like(array, shape, dtype)
+        is_real = type(value) is float and made.is_floating_point()
+        # PyTorch refuses a number that is too large, and other libraries round it.
+        if is_real and abs(value) > self.library.finfo(made.dtype).max:
+            value = self.library.tensor(value, dtype=self.library.float64).to(made.dtype)
+        return made.fill_(value)
+
     def operator_of(self, definition: Definition) -> Operator:
         if self not in definition.states:
             definition.states.setdefault(self, Operator(self, definition))

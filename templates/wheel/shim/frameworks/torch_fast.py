@@ -95,8 +95,11 @@ def _source(definition: Definition) -> str:
     kind = []
     for name, parameter in zip(names, definition.parameters, strict=True):
         if parameter.scalar:
-            tests.append(f"type({name}) is {parameter.scalar.__name__}")
-            if parameter.scalar is bool:
+            element = parameter.scalar.elements[0]
+            is_plain = parameter.scalar[1:] == (None, False, False, ())
+            is_plain = is_plain and element in ("int", "float", "bool")
+            tests.append(f"type({name}) is {element}" if is_plain else "False")
+            if element == "bool":
                 kind.append(name)
         else:
             tests.append(ARRAY_TEST.format(name))

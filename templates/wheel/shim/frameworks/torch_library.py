@@ -14,11 +14,12 @@ from ..kernel import Dispatcher
 from ..launch import Config
 from . import Framework, launch_capture
 from .definitions import Definition, listed
+from .scalars import Scalar
 from .torch_autograd import Gradient
 from .torch_modes import Modes
 from .tracing import Outline, Trace
 
-SCALARS = {int: "SymInt", float: "float", bool: "bool"}
+ELEMENTS = {"int": "SymInt", "number": "Scalar", "dtype": "ScalarType"}  # the others are the same
 ON_EVERY_DEVICE = "CompositeExplicitAutograd"
 
 _lock = threading.RLock()
@@ -102,7 +103,7 @@ class Registered:
         written = []
         for at, each in enumerate(self._definition.parameters):
             kind = f"Tensor(a{at}!)?" if each.is_mutated and may_mutate else "Tensor?"
-            written.append(f"{SCALARS[each.scalar] if each.scalar else kind} {each.name}")
+            written.append(f"{_spelled(each.scalar) if each.scalar else kind} {each.name}")
         return ", ".join(written)
 
     def _define(self, name: str, schema: str, real: Any, fake: Any) -> Any:
@@ -124,9 +125,12 @@ class Registered:
     def _as_schema_says(self, new: list[Any]) -> Any:
         return _unlisted(new) if self._definition.mutated else new
 
+    def _plain(self, args: Sequence[Any]) -> list[Any]:
+        return self._definition.with_plain_scalars(args, self._framework.dtype)
+
     def _real(self, *args: Any) -> Any:
         inputs = set(map(id, args))
-        results = listed(self._run(*args))
+        results = listed(self._run(*self._plain(args)))
         new = [each for each in results if each is not None and id(each) not in inputs]
         return self._as_schema_says(new)
 
@@ -137,7 +141,7 @@ class Registered:
                 raise ValueError(
                     f"{self._definition.name} got arrays on {first.device} and on {other.device}"
                 )
-        outline = Outline(self._framework, self._definition, args)
+        outline = Outline(self._framework, self._definition, self._plain(args))
         new = [first.new_empty(each.shape, dtype=each.dtype) for each in outline.new]
         return self._as_schema_says(new)
 
@@ -147,6 +151,7 @@ class Registered:
             with self._modes.below_autograd():
                 return overload(*args)
 
+        args = tuple(self._plain(args))
         # An exported program comes straight here, and its tangents would be taken for zero.
         self._modes.refuse_tangents(self._definition.name, args)
         if not self._modes.need_gradient(args):
@@ -184,7 +189,7 @@ class Registered:
 
     def _gradients(self, compute: Callable[..., Sequence[Any]], *given: Any) -> Any:
         *args, outputs, grads, is_tuple = given
-        gradients = compute(args, outputs, grads, is_tuple)
+        gradients = compute(self._plain(args), outputs, grads, is_tuple)
         others = self._modes.tensors((*args, *outputs, *grads))
         results = []
         for at in self._definition.arrays:
@@ -219,6 +224,11 @@ class Registered:
 def _identifier(text: str) -> str:
     """Return a valid operator name. PyTorch reserves names such as __main__ that start with __."""
     return re.sub(r"[^A-Za-z0-9_]+", "_", text).lstrip("_") or "operator"
+
+
+def _spelled(scalar: Scalar) -> str:
+    element = scalar.elements[0] if len(set(scalar.elements)) == 1 else "number"
+    return ELEMENTS.get(element, element) + "[]" * bool(scalar.container) + "?" * scalar.is_optional
 
 
 def _tensors(count: int) -> str:

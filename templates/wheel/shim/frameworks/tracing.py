@@ -62,9 +62,14 @@ class Trace(launch_capture.Observer):
             raise ValueError(f"no array can have the shape {sizes}")
         element = like.dtype if dtype is None else self.framework.dtype(dtype)
         memory = Memory(self.framework, sizes, element)
-        memory.is_zeroed = is_zeroed
+        memory.fill = 0 if is_zeroed else None
         self._allocated.append(memory)
         return AbstractArray(self, memory)
+
+    def fill(self, made: AbstractArray, value: Any) -> AbstractArray:
+        """Give an array that was just allocated its first value, and return it."""
+        made.memory.fill = value
+        return made
 
     def run(self, definition: Definition, args: Sequence[Any]) -> Any:
         """Trace the body and return its result.
