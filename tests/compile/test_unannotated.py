@@ -130,6 +130,17 @@ def test_a_helper_may_be_in_another_linked_source(compiled, load):
     assert out.tolist() == [1, 1, 0]
 
 
+def test_the_best_overload_wins_though_another_linked_source_defines_it(compiled, load):
+    files = {
+        "a.cu": f"int twice(int); {WORSE} __global__ void f(int* p) {{ *p = twice(10); }}",
+        "b.cu": HELPER,
+    }
+    built = compiled(files, "link = true", targets=wheels.own_cpu())
+    out = np.zeros(1, np.int32)
+    load("demo", folder=built.install()).f[1, 1](out)
+    assert out == 20
+
+
 def test_a_header_outside_the_project_is_read_and_left_as_it_is(compiled, tmp_path):
     folder = projects.write(tmp_path / "a;b", {"twice.h": HELPER})
     source = "#include <twice.h>\n__global__ void f(int* p) { *p = twice(*p); }"

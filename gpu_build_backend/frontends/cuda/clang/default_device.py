@@ -38,7 +38,9 @@ class FrontEnd:
 
 def run_clang(space: Workspace, front_ends: list[FrontEnd]) -> list[ir.Module]:
     sources = [_Source(space, each) for each in front_ends]
-    modules = {source: source.first_module() for source in sources}
+    # A source may only declare a helper that another defines.
+    names = overload_candidates.unannotated_names(b";".join(each.own_code for each in sources))
+    modules = {source: source.first_module(names) for source in sources}
     # With link = true, a marked source may call a helper that another source defines.
     exported: set[str] = set()
     marked = [source for source in sources if source.is_marked] if space.options.link else []
@@ -60,8 +62,8 @@ class _Source:
         self._front_end = front_end
         self.is_marked = False
 
-    def first_module(self) -> ir.Module:
-        if not self._has_unannotated_candidate() and self._plain_module:
+    def first_module(self, names: overload_candidates.Names) -> ir.Module:
+        if not self._has_unannotated_candidate(names) and self._plain_module:
             return self._plain_module
         try:
             return self.marked_module(set())
@@ -82,9 +84,8 @@ class _Source:
             each.has_body and each.symbol in symbols for each in self._helpers
         )
 
-    def _has_unannotated_candidate(self) -> bool:
+    def _has_unannotated_candidate(self, names: overload_candidates.Names) -> bool:
         """Return whether a helper is an overload candidate, by its name, for a call in device code."""
-        names = overload_candidates.unannotated_names(self._own_code)
         if names.with_unseen_rivals and self._has_a_helper_among(names.with_unseen_rivals):
             return True  # the unmarked compile cannot tell, so it is skipped
         if not self._plain_module:
@@ -114,7 +115,7 @@ class _Source:
         return ir.parse(front_end.output.read_text(encoding="utf-8"))
 
     @functools.cached_property
-    def _own_code(self) -> bytes:
+    def own_code(self) -> bytes:
         """Return the preprocessed text of the job's files. Errors are left for the compile to report."""
         command = [*self._front_end.clang, "-E", "-w", "-o", "-"]
         done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
@@ -132,7 +133,7 @@ class _Source:
         # The key has the files because the list holds offsets into them, and the flags because
         # our own headers differ between vendors.
         flags = [str(flag) for flag in clang if not str(flag).startswith(_OF_ONE_TARGET)]
-        key = key_of("helpers", self._own_code, space.job.files, flags)
+        key = key_of("helpers", self.own_code, space.job.files, flags)
         folder = space.shared_files(key, search, cached=False)
         return msgspec.msgpack.decode((folder / _LIST).read_bytes(), type=list[Function])
 
