@@ -36,6 +36,21 @@ def test_a_vectors_conversion_clamps(compiled, load, name):
     assert out.tolist() == [2**31 - 1, -(2**31), 0, -2]
 
 
+def test_a_kernel_may_have_the_name_of_the_math_function_that_it_needs(compiled, load):
+    source = """
+        define void @tanh(ptr %p) "gpu-kernel" {
+          %x = load <2 x double>, ptr %p, align 8
+          %y = call <2 x double> @llvm.tanh.v2f64(<2 x double> %x)
+          store <2 x double> %y, ptr %p, align 8
+          ret void
+        }
+    """
+    kernels = load("demo", folder=compiled({"k.ll": source}, targets=own_cpu()).install())
+    values = np.array([0.5, -2])
+    kernels.tanh[1, 1](values)
+    assert values == pytest.approx(np.tanh([0.5, -2]))
+
+
 MASKED = """
 declare void @llvm.masked.store.v4i32.p0(<4 x i32>, ptr, <4 x i1>)
 declare <4 x i32> @llvm.masked.expandload.v4i32(ptr, <4 x i1>, <4 x i32>)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gpu_build_backend import ir
 from gpu_build_backend.backends.cpu import pipeline, system_libraries, toolkit
+from gpu_build_backend.backends.cpu.passes.retarget import LIBM_NAMES, LIBM_PREFIX
 from gpu_build_backend.backends.cpu.passes.waiting import BARRIER
 from gpu_build_backend.backends.portable_ir import BackEnd, Libraries, Lowered, Processor
 from gpu_build_backend.engine.workspace import Workspace
@@ -30,7 +31,7 @@ def _read_index(index: str, axis: str) -> Snippet:
 
 
 def _math_function(name: str, bits: int) -> str:
-    return name if bits == 64 else f"{name}f"
+    return LIBM_PREFIX + (name if bits == 64 else f"{name}f")
 
 
 def _libraries(space: Workspace, module: ir.Module, target: Target) -> Libraries:
@@ -58,7 +59,7 @@ BACK_END = BackEnd(
     barrier=Snippet(f"%votes = call i32 @{BARRIER}(i32 0)", f"i32 @{BARRIER}(i32)"),
     math_function=_math_function,
     libraries=_libraries,
-    supplied_later=(*_INDICES.values(), BARRIER, *system_libraries.MATH_FUNCTIONS),
+    supplied_later=(*_INDICES.values(), BARRIER, *LIBM_NAMES, *system_libraries.MATH_FUNCTIONS),
     optimises_itself=True,
     finish=_finish,
     describe=_describe,

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import msgspec
 
 from gpu_build_backend import ir
+from gpu_build_backend.backends.cpu import system_libraries
 from gpu_build_backend.backends.cpu.image import VARIABLE_PREFIX
 from gpu_build_backend.ir import types, values
 from gpu_build_backend.passes import address_spaces, portable
@@ -21,7 +22,10 @@ _OWN_PREFIX = "gpu_build_own."
 _LEAST_ALIGNMENT = 16
 _GPU_ATTRIBUTES = ('"frame-pointer"', '"denormal-fp-math"', '"denormal-fp-math-f32"')
 _GPU_INTRINSICS = ("llvm.nvvm.", "llvm.amdgcn.")
-_RUNTIME_NAMES = {"llvm.trap": "gpu_build_trap", "vprintf": "gpu_build_print"}
+# Until the user's names have their prefix, one of them may be a name of libm's.
+LIBM_PREFIX = "gpu_build_libm."
+LIBM_NAMES = {LIBM_PREFIX + name: name for name in system_libraries.MATH_FUNCTIONS}
+_RUNTIME_NAMES = {"llvm.trap": "gpu_build_trap", "vprintf": "gpu_build_print", **LIBM_NAMES}
 
 
 class Space(enum.IntEnum):
