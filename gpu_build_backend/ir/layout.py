@@ -32,6 +32,16 @@ def of(module: Module, type: Type) -> Layout:
     return Layout(_rounded_up(-(-_bits(type) // 8), alignment), alignment)
 
 
+def stored_bytes(module: Module, type: Type) -> int:
+    """Return the bytes that a load or a store touches. An i24 has 3 of those, and a size of 4."""
+    match module.resolve(type):
+        case types.Array() | types.Struct():
+            return of(module, type).size
+        case types.Vector(count, element):
+            return -(-count * _bits(element) // 8)
+    return -(-_bits(type) // 8)
+
+
 def offsets(module: Module, struct: types.Struct) -> list[int]:
     return _place_fields(module, struct)[0]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from gpu_build_backend.ir import metadata, names, types, values
+from gpu_build_backend.ir import layout, metadata, names, types, values
 from gpu_build_backend.ir.errors import Unsupported
 from gpu_build_backend.ir.instructions import Call, Instruction, MemoryAccess
 from gpu_build_backend.ir.model import Module
@@ -41,7 +41,7 @@ def accesses(module: Module, instruction: Instruction) -> list[Access]:
         return [
             Access(
                 instruction.pointer,
-                values.size_of(instruction.accessed_type),
+                values.constant(types.I64, layout.stored_bytes(module, instruction.accessed_type)),
                 instruction.alignment or 1,
                 reads=instruction.opcode != "store",
                 writes=instruction.opcode != "load",

@@ -65,6 +65,27 @@ def test_a_plain_address_has_no_bounds_but_those_of_memory(kernels):
         kernels.write_anywhere[1, 1](0x7000)
 
 
+def test_an_access_of_an_odd_size_ends_with_its_last_byte(compiled, load):
+    source = """
+        define void @integer(ptr %p) "gpu-kernel" {
+          store i24 -1, ptr %p, align 1
+          ret void
+        }
+        define void @vector(ptr %p) "gpu-kernel" {
+          store <3 x i16> splat (i16 -1), ptr %p, align 1
+          ret void
+        }
+    """
+    built = compiled({"k.ll": source}, targets=wheels.own_cpu("cpu-checked"))
+    kernels = load("demo", folder=built.install())
+    for kernel, size in ((kernels.integer, 3), (kernels.vector, 6)):
+        data = np.zeros(size, "uint8")
+        kernel[1, 1](data)
+        assert data.tolist() == [255] * size
+        with pytest.raises(kernels.gpu.Error, match=f"a write of {size} bytes"):
+            kernel[1, 1](data[1:])
+
+
 def test_it_is_chosen_over_cpu(compiled, load):
     source = 'extern "C" __global__ void fill(int* out) { out[threadIdx.x] = 1; }'
     built = compiled({"k.cu": source}, targets="cpu-x86_64_v3 cpu-checked-x86_64 cpu-aarch64")
