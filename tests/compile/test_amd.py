@@ -81,3 +81,17 @@ def test_a_grids_barrier_builds_unoptimised_for_gfx12(compiled):
         __global__ void meet() { cooperative_groups::this_grid().sync(); }
     """
     assert list(compiled({"k.cu": source}, "opt-level = 0", targets="gfx1201").kernels) == ["meet"]
+
+
+def test_a_float_converts_to_an_integer_of_128_bits(compiled):
+    files = {
+        "a.cu": "__global__ void a(__int128* to, float x) { *to = x; }",
+        "b.ll": """
+            define void @b(ptr %to, <2 x double> %x) "gpu-kernel" {
+              %wide = fptoui <2 x double> %x to <2 x i128>
+              store <2 x i128> %wide, ptr %to
+              ret void
+            }
+        """,
+    }
+    assert sorted(compiled(files, targets="gfx942").kernels) == ["a", "b"]

@@ -50,6 +50,7 @@ def run_passes(space: Workspace, module: ir.Module, target: Target, semantics: S
     if semantics.clamps:
         arithmetic.clamp_conversions(module)
         arithmetic.clamp_shifts(module)
+    legalization.expand_wide_saturations(module)
     if semantics.approximates_quotients:
         arithmetic.approximate_quotients(module)
     if space.options.level == 0 and not targets.has_gws(target):
