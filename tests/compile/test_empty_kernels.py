@@ -84,6 +84,19 @@ def test_a_branch_that_only_nvidia_can_build_counts_as_code(compiled):
     assert empty(compiled({"k.cu": source}, targets="gfx942")) == {"gfx942": ["fast"]}
 
 
+def test_a_result_that_only_cuda_defines_counts_as_code(compiled, load):
+    source = """
+        __device__ unsigned low_bits(int n) { return (1u << n) - 1; }
+        __global__ void shifts(int* y) { *y = __CUDA_ARCH__ >= 900 ? -1 : low_bits(32); }
+        __global__ void converts(int* y) { *y = __CUDA_ARCH__ >= 900 ? 0x7fffffff : int(3e9f); }
+    """
+    kernels = load("demo", folder=compiled({"k.cu": source}, targets=own_cpu()).install())
+    y = np.zeros(2, "i")
+    kernels.shifts[1, 1](y)
+    kernels.converts[1, 1](y[1:])
+    assert y.tolist() == [-1, 2**31 - 1]
+
+
 def test_a_check_that_is_left_out_counts_too(compiled):
     source = "__global__ void k(int n) {\n#if __CUDA_ARCH__ >= 900\nif (n) __trap();\n#endif\n}"
     module = compiled({"k.cu": source}, targets=f"sm_90 {own_cpu()}")

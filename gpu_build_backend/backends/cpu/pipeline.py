@@ -63,10 +63,15 @@ def prepare(
     _check_shared_memory(space, module, contents)
     if flushes_subnormals:
         arithmetic.flush_subnormal_floats(module)
+    define_arithmetic(module)
+    return Program(module, contents, is_in_source_order)
+
+
+def define_arithmetic(module: ir.Module) -> None:
+    """Give a result to each division, shift and conversion that LLVM leaves undefined."""
     arithmetic.guard_divisions(module)
     cuda_arithmetic.clamp_shifts(module, module.definitions())
     cuda_arithmetic.clamp_conversions(module)
-    return Program(module, contents, is_in_source_order)
 
 
 def _check_shared_memory(space: Workspace, module: ir.Module, contents: Contents) -> None:
