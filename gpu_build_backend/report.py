@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from gpu_build_backend.model.manifest import Call, Entry, Family, Kernel, Manifest
+from gpu_build_backend.model.manifest import Call, Entry, Family, Kernel, Layout, Manifest
 
 _MAX_ALTERNATIVES = 10
 _USAGE = ("registers", "spills", "stack", "shared")
@@ -63,6 +63,27 @@ def _triton_signature(name: str, family: Family, call: Call) -> str:
     ]
     text = f"{name}({', '.join(params)}), {_counted(len(rows), 'variant')}"
     return f"{text}: {', '.join(variables)}" if variables else text
+
+
+def written_pointers(kernels: Iterable[Kernel]) -> list[str]:
+    """Return the pointers that any of these kernels may write through, as in `out` and `p.x`."""
+    found: list[str] = []
+    for param in (param for kernel in kernels for param in kernel.params):
+        if param.layout.is_untyped_word and param.layout.is_written:
+            found.append(param.name)
+        found += _written_inside(param.name, param.layout)
+    return list(dict.fromkeys(found))
+
+
+def _written_inside(path: str, layout: Layout) -> Iterator[str]:
+    if layout.kind == "pointer":
+        if layout.is_written:
+            yield path
+    elif layout.element:
+        yield from _written_inside(path, layout.element)
+    else:
+        for field in layout.fields:
+            yield from _written_inside(f"{path}.{field.name}" if field.name else path, field.layout)
 
 
 def alignment_hints(manifest: Manifest) -> list[Sequence[object]]:

@@ -12,6 +12,8 @@ from gpu_build_backend.engine.tool import Done
 from gpu_build_backend.model.binary import BITCODE, Description, Effect
 from gpu_build_backend.model.manifest import Image, Number
 
+RPC_VARIABLE = "gpu_build_rpc"  # the state of the channel to the host
+
 
 @dataclass(frozen=True)
 class Compiled:
@@ -118,5 +120,5 @@ def _record(source: str, output: Output) -> Image:
         pack=0,
         offset=0,
         driver=binary.driver,
-        rpc="gpu_build_rpc" in binary.globals,
+        rpc=RPC_VARIABLE in binary.globals,
     )

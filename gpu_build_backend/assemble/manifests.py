@@ -6,6 +6,7 @@ import msgspec
 
 from gpu_build_backend import shim
 from gpu_build_backend.assemble import (
+    behaviours,
     copies,
     gaps,
     images,
@@ -48,6 +49,8 @@ def of_module(name: str, options: Options, done: list[Done]) -> tuple[Manifest, 
         packs=[],
     )
     tables.apply(manifest, options.kernels)
+    # This comes after the families, whose variants have one outline even if they write differently.
+    behaviours.enter_all(manifest, by_name, compiled)
     gaps.report(by_name, compiled, options)
     outputs = triton.add(manifest, [each.output for each in compiled], options, of_triton)
     targeted = {each.vendor for each in outputs}

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from gpu_build_backend import shim
-from gpu_build_backend.assemble import images, naming, tables
+from gpu_build_backend.assemble import behaviours, images, naming, tables
 from gpu_build_backend.engine.job import Output
 from gpu_build_backend.engine.tool import Done
 from gpu_build_backend.model.errors import BuildError, warn
@@ -103,6 +103,9 @@ def _add_family(
         for param in results[0].compiled.params:
             if param.layout.dtypes:
                 family.dtypes[param.type.lstrip("*k")] = param.layout.dtypes[0]
+        # Tuning picks the specialization, so each counts as doing all that any of them does.
+        outputs = [output for result in results for output in result.outputs]
+        code = [behaviours.of_only_kernel(output) for output in outputs]
         for result in results:
             specializations = result.compiled.specializations
             for specialization, output in zip(specializations, result.outputs, strict=True):
@@ -118,6 +121,7 @@ def _add_family(
                     params = [_aligned(each, hint) for each in result.compiled.params]
                     kernel = Kernel([f"{result.source}#{member}"], len(params), params, own)
                     _declare(name, table, kernel, config, call, choice)
+                    behaviours.enter(kernel, code)
                     manifest.kernels[member] = kernel
                     family.variants.append(Variant(row, outline=0))
                 image = images.undescribed(manifest.kernels[member].sources[0], output).image

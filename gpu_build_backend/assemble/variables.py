@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from gpu_build_backend.assemble import naming
@@ -57,7 +57,7 @@ def in_several_shards(images: list[Compiled]) -> dict[str, str]:
         described = compiled.description.globals
         constant = {symbols.split(key) for key, each in described.items() if each.const}
         own = [*compiled.output.binary.globals, *compiled.hidden_variables]
-        names = {symbols.split(each) for each in own if _is_the_users_to_write(each)}
+        names = {symbols.split(each) for each in own if is_the_users_to_write(each)}
         for name in sorted(names - constant, key=str):
             if (label, image.target, name) in seen:
                 found[label] = "::".join(name.path)
@@ -65,7 +65,20 @@ def in_several_shards(images: list[Compiled]) -> dict[str, str]:
     return found
 
 
-def _is_the_users_to_write(symbol: str) -> bool:
+def changing(compiled: Compiled, written: Collection[str]) -> set[symbols.Name]:
+    """Return the user's variables in an image that may change, given the symbols that kernels write.
+
+    PTX does not say which variables are const. So one changes if Python or a kernel may write it.
+    """
+    described = compiled.description.globals
+    constant = {symbols.split(key) for key, each in described.items() if each.const}
+    by_python = [each.symbol for each in _in_image(compiled)]
+    own = filter(is_the_users_to_write, [*written, *by_python])
+    return set(map(symbols.split, own)) - constant
+
+
+def is_the_users_to_write(symbol: str) -> bool:
+    symbol = symbols.without_file_mark(symbol)
     return not symbol.startswith(_NEVER_WRITTEN) and not symbols.is_in_helper(symbol)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gpu_build_backend import ir
 from gpu_build_backend.engine.workspace import Workspace
-from gpu_build_backend.model.binary import Effect
+from gpu_build_backend.model.binary import Behaviour
 from gpu_build_backend.passes import effects
 
 NO_PASSES = ("-Xclang", "-disable-llvm-passes")
@@ -48,10 +48,7 @@ class Optimizer:
         self.space.run("clang", *command, *linked, "-S", first, "-o", ".out/optimized.ll")
         return Path(".out/optimized.ll").read_text(encoding="utf-8")
 
-    def effects(self, modules: Sequence[ir.Module]) -> dict[str, Effect]:
-        """Return the effect of each kernel in these unoptimised modules."""
-        copies = [module.copy() for module in modules]
-        for module in copies:
-            effects.allow_optimisation(module)
-            ir.metadata.drop_debug_information(module)
+    def behaviours(self, modules: Sequence[ir.Module]) -> dict[str, Behaviour]:
+        """Return the behaviour of each kernel in these unoptimised modules."""
+        copies = list(map(effects.to_optimise, modules))
         return effects.of_kernels(ir.parse(self.run(copies, "-O1")))

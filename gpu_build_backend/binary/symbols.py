@@ -21,9 +21,13 @@ class Name:
     params: tuple[str, ...] | None = None  # known only for a mangled function
 
 
+def without_file_mark(symbol: str) -> str:
+    """Return the symbol without the prefix or suffix that `link` gives those of one file."""
+    return re.sub(r"^__nv_static_\d+__\w+?_(?=_Z)|\.(?:static|intern)\.\w+$", "", symbol)
+
+
 def split(symbol: str) -> Name:
-    # With `link`, internal symbols get a prefix that is unique to their file.
-    mangled = re.sub(r"^__nv_static_\d+__\w+?_(?=_Z)|\.(?:static|intern)\.\w+$", "", symbol)
+    mangled = without_file_mark(symbol)
     try:
         text = pycxxfilt.demangle(mangled) if mangled.startswith("_Z") else None
     except ValueError:

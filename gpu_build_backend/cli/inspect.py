@@ -47,7 +47,7 @@ def summary(manifest: Manifest) -> dict[str, Any]:
 
 
 def _kernels(manifest: Manifest) -> dict[str, Any]:
-    """A family is there once, with the parameters of its first variant."""
+    """A family is there once, with the parameters of its first variant and the doings of them all."""
     found = {}
     for name, signature in report.signatures(manifest).items():
         family = manifest.families.get(name)
@@ -63,6 +63,9 @@ def _kernels(manifest: Manifest) -> dict[str, Any]:
             found[name] = _kernel(signature, members[0]) | {"variants": variants}
         else:
             found[name] = _kernel(signature, manifest.kernels[name])
+        members = list(manifest.members(name).values()) if family else [manifest.kernels[name]]
+        found[name]["writes"] = report.written_pointers(members)
+        found[name]["effects"] = sorted({effect for each in members for effect in each.effects})
     return found
 
 
@@ -91,11 +94,19 @@ def _image(image: Image) -> dict[str, Any]:
 
 def _text(manifest: Manifest) -> str:
     kernels: list[Sequence[object]] = [("params", "signature")]
-    kernels += [(each["param_count"], each["signature"]) for each in _kernels(manifest).values()]
+    doings: list[Sequence[object]] = [("kernel", "may write", "effects")]
+    for name, each in _kernels(manifest).items():
+        kernels.append((each["param_count"], each["signature"]))
+        doings.append((name, ", ".join(each["writes"]) or None, ", ".join(each["effects"]) or None))
     gpus: list[Sequence[object]] = [("GPU", "runs")]
     for name, device in coverage.WELL_KNOWN.items():
         gpus.append((f"{name} ({targets.of_device(device)})", _runs(coverage.of(manifest, device))))
-    tables = [report.table(kernels), report.resources(manifest), report.table(gpus)]
+    tables = [
+        report.table(kernels),
+        report.table(doings),
+        report.resources(manifest),
+        report.table(gpus),
+    ]
     if hints := report.alignment_hints(manifest):
         tables.insert(1, report.table([("aligned code of", "multiples of 16", "ones"), *hints]))
     return "\n\n".join([report.sizes(manifest), *tables])

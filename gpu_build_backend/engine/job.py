@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from gpu_build_backend.model.binary import Binary, Description, Effect
+from gpu_build_backend.model.binary import Behaviour, Binary, Description, Effect
 from gpu_build_backend.model.manifest import Number
 from gpu_build_backend.model.target import Target
 from gpu_build_backend.model.triton import CompiledVariant
@@ -57,6 +57,7 @@ class Output(msgspec.Struct):
     binary: Binary
     vendor: str | None  # None for code that serves every vendor
     has_local_paths: bool = False  # as in Result
+    behaviours: dict[str, Behaviour] = {}  # by each kernel's symbol, where the tool can tell
 
 
 class Notice(msgspec.Struct, frozen=True, order=True):
@@ -88,3 +89,8 @@ class Result(msgspec.Struct):
         str
     ] = []  # the names of a withheld file that the compiler read. Then it has no more
     has_local_paths: bool = False  # of the machine that made it, so it goes to no remote cache
+
+    def note_behaviours(self, behaviours: dict[str, Behaviour]) -> None:
+        """Record what the kernels do in all the images so far, which come from the same code."""
+        for output in self.outputs:
+            output.behaviours = behaviours

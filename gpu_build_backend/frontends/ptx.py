@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gpu_build_backend.backends.nvidia import ptx, ptx_debug, ptxas, targets, toolkit
+from gpu_build_backend.backends.nvidia import ptx, ptx_debug, ptx_effects, ptxas, targets, toolkit
 from gpu_build_backend.engine.job import Result
 from gpu_build_backend.engine.tool import Tool
 from gpu_build_backend.engine.workspace import Workspace
@@ -19,6 +19,7 @@ def build(space: Workspace) -> Result:
     data = space.job.files[source]
     text = data.decode("latin-1")
     ptxas.finish(space, text, space.job.targets, "ptxas", retarget=False)
+    space.result.note_behaviours(ptx_effects.of_kernels(text))
     # A cubin has only the sizes of parameters, and the text has a little more.
     hints = ptx.read(data, space.what).hints
     for output in space.result.outputs:

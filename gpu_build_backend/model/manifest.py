@@ -14,6 +14,7 @@ from gpu_build_backend.model.errors import BuildError
 MAX_MANIFEST_BYTES = 256 << 20
 Size = Annotated[int, msgspec.Meta(ge=0, le=shim.MAX_IMAGE_BYTES)]
 Kind = Literal["cubin", "hsaco", "ptx", "bitcode", "library"]
+SideEffect = Literal["calls_host", "prints", "reads_variables", "stops", "writes_variables"]
 Number = bool | int | float
 Value = Number | str  # of a family's variable. Text is a type or an enumerator
 NONE = "None"  # how a Value and a Triton type spell Python's
@@ -65,6 +66,16 @@ class Layout(Record):
     incomplete: bool = False  # the compiler did not describe what it points to
     strided: bool = False
     length: Length | None = None
+    written: bool | None = None  # by the compiled code. None where that equals `not const`
+
+    @property
+    def is_written(self) -> bool:
+        return not self.const if self.written is None else self.written
+
+    @property
+    def is_untyped_word(self) -> bool:
+        """Return whether it may be a pointer, though no compiler has said so."""
+        return self.kind in ("word", "opaque") and self.size == 8
 
 
 class Param(Record):
@@ -78,6 +89,7 @@ class Kernel(Record):
     param_count: int
     params: list[Param]
     values: dict[str, Value] = {}  # of a variant
+    effects: list[SideEffect] = []  # sorted
 
 
 class Variant(msgspec.Struct, array_like=True):

@@ -131,7 +131,7 @@ def test_the_effects_of_ptx(body, effect):
     text = (
         f".func idle(.param .b32 a) {{ ret; }}\n.visible .entry k(.param .u64 p) {{ {body} ret; }}"
     )
-    assert ptx_effects.of_kernels(text) == {"k": Effect[effect]}
+    assert ptx_effects.of_kernels(text)["k"].effect == Effect[effect]
 
 
 @pytest.mark.parametrize("target", ["sm_90", "compute_90", "gfx942", own_cpu()])

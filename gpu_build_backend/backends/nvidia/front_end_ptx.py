@@ -14,14 +14,15 @@ from gpu_build_backend.backends.nvidia import licences, ptx_debug, ptx_effects, 
 from gpu_build_backend.backends.nvidia.tidy import tidy
 from gpu_build_backend.binary import symbols
 from gpu_build_backend.engine.workspace import Workspace
-from gpu_build_backend.model.binary import Description
+from gpu_build_backend.model.binary import Description, effects_of
 
 _HEAD = re.compile(r"(?m)^(?:\.\w+ +)?\.entry\s+([\w$]+)")
 _COMMENT_ON_LIBRARY = re.compile(r"(?m)^\s*// (\.globl\s+)?_ZZ?N(3cub|6thrust).*")
 _MARK = re.compile(r"//.*|[{};]")
 
 
-def finish(space: Workspace, text: str, front_end: str) -> None:
+def finish(space: Workspace, text: str, front_end: str, optimized: str = "") -> None:
+    """Add the images to the result. If `text` is for a debugger, `optimized` is the same source's."""
     # Debug information refers to every kernel's code. With it, the other kernels stay in the image,
     # and are only hidden from Python.
     if ".debug_info" not in text:
@@ -29,8 +30,10 @@ def finish(space: Workspace, text: str, front_end: str) -> None:
     licences.note_math_library(space)
     text = tidy(text, space.root)
     ptxas.finish(space, text, space.job.targets, front_end)
-    if space.result.effects is None:
-        space.result.effects = ptx_effects.of_kernels(text)
+    optimized = optimized and tidy(_without_other_kernels(space, optimized), space.root)
+    behaviours = ptx_effects.of_kernels(optimized or text)
+    space.result.note_behaviours(behaviours)
+    space.result.effects = effects_of(behaviours)
     for output in space.result.outputs:
         kernels = output.binary.kernels
         output.binary.kernels = {key: kernels[key] for key in kernels if _is_wanted(space, key)}

@@ -19,7 +19,7 @@ HIP_SUFFIX = ".hip"
 OPTIONS = frozenset(
     "include_dirs defines std fast_math lineinfo debug link rpc program keep".split()
 )
-# Only optimised code shows which kernels are empty, so a debug build compiles once more with this.
+# Only optimised code shows what a kernel writes, so a debug build compiles once more with this.
 AS_IF_DEBUGGING = "-D__CUDACC_DEBUG__"
 INSTANCE = "gpu_build_instance_"
 _INSTANCE_FILE = "instantiate in pyproject.toml"

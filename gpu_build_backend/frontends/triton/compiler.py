@@ -17,17 +17,20 @@ from gpu_build_backend.backends import table as vendors
 from gpu_build_backend.backends.amd import hsaco
 from gpu_build_backend.backends.amd import targets as amd
 from gpu_build_backend.backends.amd import toolkit as amd_toolkit
-from gpu_build_backend.backends.nvidia import ptxas, toolkit
+from gpu_build_backend.backends.nvidia import ptx_effects, ptxas, toolkit
 from gpu_build_backend.backends.nvidia import targets as nvidia
 from gpu_build_backend.engine.job import Output, Result
 from gpu_build_backend.engine.packages import MissingCompiler
 from gpu_build_backend.engine.workspace import Workspace
 from gpu_build_backend.frontends.triton import alignment_hints, kernels, licences, loader, types
 from gpu_build_backend.frontends.triton.kernels import Kernel
+from gpu_build_backend.ir import Unsupported, parse
+from gpu_build_backend.model.binary import Behaviour
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.manifest import AlignmentHint, Number
 from gpu_build_backend.model.target import Target
 from gpu_build_backend.model.triton import CompiledVariant, Specialization
+from gpu_build_backend.passes import effects
 
 TRITON = amd_toolkit.DEVICE_LIBRARIES  # the same package
 _HIDDEN_PARAMS = ("global scratch", "profile scratch")  # the last two of every kernel
@@ -45,6 +48,8 @@ class _Code(NamedTuple):
     data: str | bytes  # PTX, or AMD's finished image
     constants: dict[str, Number]  # the launch settings, such as its threads
     fuses: bool  # may products and sums be fused?
+    llvm_ir: str
+    prints: bool
 
 
 def build(space: Workspace) -> Result:
@@ -124,6 +129,7 @@ def _finish(space: Workspace, code: _Code, variant: CompiledVariant) -> None:
     if isinstance(code.data, bytes):
         binary = hsaco.read(code.data, space.what)
         outputs.append(Output(code.data, TRITON.identity(), binary, amd.VENDOR))
+        outputs[-1].behaviours = _behaviours_on_amd(code)
     else:
         flags = space.options.ptxas_flags
         if not code.fuses:
@@ -132,6 +138,7 @@ def _finish(space: Workspace, code: _Code, variant: CompiledVariant) -> None:
             space.options.ptxas_flags += ("--regAllocOptLevel=2",)
         ptxas.finish(space, code.data, space.job.targets, TRITON.identity())
         space.options.ptxas_flags = flags
+        outputs[-1].behaviours = ptx_effects.of_kernels(code.data)
     (entry,) = outputs[-1].binary.kernels.values()
     if entry.sizes != [param.layout.size for param in variant.params]:
         raise BuildError(
@@ -139,6 +146,16 @@ def _finish(space: Workspace, code: _Code, variant: CompiledVariant) -> None:
             "fit its signature. Pass only pointers and numbers."
         )
     entry.constants = code.constants
+
+
+def _behaviours_on_amd(code: _Code) -> dict[str, Behaviour]:
+    try:
+        found = effects.of_kernels(parse(code.llvm_ir))
+    except Unsupported:
+        return {}  # the image is sound all the same, and `const` decides what it writes
+    for each in found.values():
+        each.prints = code.prints  # AMD's printf cannot be recognised once it is inlined
+    return found
 
 
 def _check_release() -> None:
@@ -176,6 +193,7 @@ class _Compiler:
         (self._target,) = space.job.targets
         self._is_amd = self._target.vendor == amd.VENDOR
         self._ir = ""  # the Triton IR of the last specialization
+        self._llvm_ir = ""
 
     def add_to(self, variant: CompiledVariant) -> Iterator[_Code]:
         """Add this configuration's specializations to `variant`, and yield the code of each."""
@@ -193,7 +211,9 @@ class _Compiler:
             variant.left_out.append(f"{self._what()} {reason}")
             return
         variant.specializations.append(Specialization(self._values, number, hint))
-        yield _Code(data, constants, metadata["enable_fp_fusion"])
+        yield _Code(
+            data, constants, metadata["enable_fp_fusion"], self._llvm_ir, "tt.print " in self._ir
+        )
 
     def _what(self) -> str:
         values = ", ".join(f"{k}={v}" for k, v in (self._kernel.values | self._values).items())
@@ -245,6 +265,8 @@ class _Compiler:
             code = step(code, metadata)
             if stage == "ttir":
                 self._ir = code.str_nodebug()
+            elif stage == "llir":
+                self._llvm_ir = code
         return code, metadata
 
     def _source(self, hint: AlignmentHint) -> Any:

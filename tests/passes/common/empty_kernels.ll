@@ -1,4 +1,4 @@
-; PASS: passes.effects.of_kernels(module).values()
+; PASS: [each.effect for each in passes.effects.of_kernels(module).values()]
 
 @tile = internal addrspace(3) global [4 x i32] undef
 declare void @llvm.amdgcn.s.barrier()
@@ -41,4 +41,4 @@ define ptx_kernel void @only_asserts() {
   unreachable
 }
 
-; CHECK: RESULT: dict_values([<Effect.NONE: 0>, <Effect.WRITES: 2>, <Effect.WRITES: 2>, <Effect.STOPS: 1>])
+; CHECK: RESULT: [<Effect.NONE: 0>, <Effect.WRITES: 2>, <Effect.WRITES: 2>, <Effect.STOPS: 1>]

@@ -30,10 +30,12 @@ from gpu_build_backend.frontends.cuda.clang.front_end import Command, to_cc1
 from gpu_build_backend.frontends.cuda.flags import portable_flags
 from gpu_build_backend.frontends.cuda.includes import forwarding_headers, library_headers
 from gpu_build_backend.frontends.record import Batch, Unit
+from gpu_build_backend.model.binary import Behaviour
 from gpu_build_backend.passes import effects
 
 # Unlike -ffast-math, this keeps NaN and infinity.
 _HIP_FAST_MATH = ("-fgpu-flush-denormals-to-zero", "-fapprox-func", "-freciprocal-math")
+_NO_REQUESTS_TO_HOST = '"amdgpu-no-hostcall-ptr"'
 _ASKS_TARGET = re.compile(rb"__has_builtin|amdgcn")
 
 
@@ -62,8 +64,17 @@ def _build(space: Workspace) -> None:
     if job.describe:
         space.result.description = lld.describe(space, binary)
     is_optimized = space.options.level > 0
-    found = effects.of_kernels(ir.parse(optimized)) if is_optimized else llvm.effects(modules)
-    empty_kernels.note(space, commands, found, llvm.effects)
+    found = _behaviours(modules, ir.parse(optimized)) if is_optimized else llvm.behaviours(modules)
+    space.result.note_behaviours(found)
+    empty_kernels.note(space, commands, found, llvm.behaviours)
+
+
+def _behaviours(unoptimized: list[ir.Module], optimized: ir.Module) -> dict[str, Behaviour]:
+    found = effects.of_kernels(optimized)
+    for symbol in effects.printing_functions(unoptimized) & found.keys():
+        # A kernel that makes no request to the host has lost its printf as dead code.
+        found[symbol].prints = _NO_REQUESTS_TO_HOST not in optimized.functions[symbol].attributes
+    return found
 
 
 TOOL = Tool(

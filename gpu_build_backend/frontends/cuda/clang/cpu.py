@@ -49,22 +49,23 @@ def _build(space: Workspace) -> None:
     llvm = Optimizer(space, [*as_a_gpu, "--cuda-feature=+ptx80"])
     if others:
         module = ir.parse(llvm.run([module, *others], *NO_PASSES))
-    find_effects = functools.partial(_effects, llvm)
-    effects = find_effects([module])
+    find_behaviours = functools.partial(_behaviours, llvm)
+    behaviours = find_behaviours([module])
     alignment.align_as_cast(module)
     flushes_subnormals = portable_flags.arithmetic(space.options).flushes_subnormals
     program = pipeline.prepare(space, module, flushes_subnormals, is_in_source_order=True)
     pipeline.add_images(space, program, space.job.targets)
     space.result.description = pipeline.describe(space, program, space.result.outputs[0].binary)
-    empty_kernels.note(space, commands, effects, find_effects)
+    space.result.note_behaviours(behaviours)
+    empty_kernels.note(space, commands, behaviours, find_behaviours)
 
 
-def _effects(llvm: Optimizer, modules: list[ir.Module]) -> empty_kernels.Effects:
-    """Return each kernel's effect. LLVM would drop the store of a result that is not yet defined."""
+def _behaviours(llvm: Optimizer, modules: list[ir.Module]) -> empty_kernels.Behaviours:
+    """Return what each kernel does. LLVM would drop the store of a result that is not yet defined."""
     copies = [module.copy() for module in modules]
     for module in copies:
         pipeline.define_arithmetic(module)
-    return llvm.effects(copies)
+    return llvm.behaviours(copies)
 
 
 def _of_the_cpu(log: str) -> str:

@@ -13,18 +13,19 @@ from gpu_build_backend.engine.workspace import ToolError, Workspace
 from gpu_build_backend.frontends.cuda import common
 from gpu_build_backend.frontends.cuda.clang import front_end
 from gpu_build_backend.frontends.cuda.clang.front_end import Command
-from gpu_build_backend.model.binary import Effect
+from gpu_build_backend.model.binary import Behaviour, Effect, effects_of
 
 Effects = dict[str, Effect]
-Finder = Callable[[list[ir.Module]], Effects]  # from unoptimised modules to their kernels' effects
+Behaviours = dict[str, Behaviour]
+Finder = Callable[[list[ir.Module]], Behaviours]  # for unoptimised modules
 
 
-def note(space: Workspace, commands: list[Command], effects: Effects, find: Finder) -> None:
+def note(space: Workspace, commands: list[Command], own: Behaviours, find: Finder) -> None:
     """Record the effects of the job's kernels in its result, and those on the other GPUs."""
     result = space.result
-    result.effects = effects
+    result.effects = effects_of(own)
     warnings = result.warnings
-    most = dict(effects)
+    most = dict(result.effects)
     for sm in space.options.unbuilt_sms:
         if any(effect < Effect.WRITES for effect in most.values()):
             there = _effects_on(space, commands, sm, find)
@@ -38,7 +39,7 @@ def _effects_on(space: Workspace, commands: list[Command], sm: int, find: Finder
         [*each, "-UGPU_BUILD_ASSUMED_ARCH", common.assumed_arch(sm)] for each in commands
     ]
     try:
-        return find(front_end.compile_sources(space, as_other_gpu))
+        return effects_of(find(front_end.compile_sources(space, as_other_gpu)))
     except (ToolError, ir.Unsupported):
         # Clang cannot compile that GPU's branches. Assume that only the kernels with no
         # parameters are meant to be empty.

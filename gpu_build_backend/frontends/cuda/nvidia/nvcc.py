@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 from gpu_build_backend.backends import host
-from gpu_build_backend.backends.nvidia import front_end_ptx, ptx_effects, ptxas, targets, toolkit
+from gpu_build_backend.backends.nvidia import front_end_ptx, ptxas, targets, toolkit
 from gpu_build_backend.engine import programs
 from gpu_build_backend.engine.job import Result
 from gpu_build_backend.engine.tool import Needs, Tool
@@ -52,15 +52,16 @@ def build(space: Workspace) -> Result:
             common.append_instances(space, "")
             constants.append(space)
             text = constants.take_from_ptx(space, _portable(_ptx(space)))
+            optimized = _portable(_optimized_ptx(space))
         for index, symbol in _INSTANCE.findall(text):
             space.result.instances[job.instances[int(index)].name] = symbol
         if not space.options.debug:
             text = _INSTANCE.sub("", text)
         if _is_ahead_of_ptxas(space.options):
             version = toolkit.CUDA[_RELEASE]["nvcc"].identity().split()[1]
-            front_end_ptx.finish(space, _for_cuda_12(text), f"nvcc {version}")
+            front_end_ptx.finish(space, _for_cuda_12(text), f"nvcc {version}", optimized)
         else:
-            front_end_ptx.finish(space, text, "nvcc")
+            front_end_ptx.finish(space, text, "nvcc", optimized)
         if job.describe:
             space.result.description = _describe(space)
     except ToolError as error:
@@ -120,11 +121,16 @@ def _ptx(space: Workspace) -> str:
     (source,) = space.job.sources
     flags = ["-ptx", "-G"] if space.options.debug else ["-ptx"]
     text = _compile(space, source, *flags).decode("latin-1")
-    if space.options.debug:
-        optimized = _compile(space, source, "-ptx", "-w", common.AS_IF_DEBUGGING).decode("latin-1")
-        space.result.effects = ptx_effects.of_kernels(_portable(optimized))
     common.check_extern_variables(space, lambda: _compile(space, source, "-ptx", "-rdc=true"))
     return text
+
+
+def _optimized_ptx(space: Workspace) -> str:
+    """Return the optimised code of a source whose image is not, and otherwise nothing."""
+    if space.options.link or not space.options.debug:
+        return ""
+    (source,) = space.job.sources
+    return _compile(space, source, "-ptx", "-w", common.AS_IF_DEBUGGING).decode("latin-1")
 
 
 def _describe(space: Workspace) -> Description:

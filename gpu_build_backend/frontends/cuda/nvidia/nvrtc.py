@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from gpu_build_backend.backends.nvidia import front_end_ptx, ptx_effects, ptxas, targets, toolkit
+from gpu_build_backend.backends.nvidia import front_end_ptx, ptxas, targets, toolkit
 from gpu_build_backend.engine import diagnostics, limits
 from gpu_build_backend.engine.job import Result
 from gpu_build_backend.engine.packages import MissingCompiler
@@ -119,7 +119,8 @@ def _build(space: Workspace, dialect: _Dialect) -> Result:
     ask = template_probes.from_nvidia(functools.partial(_compile, space, dialect))
     with template_parameters.bound_by_name(space, ask):
         text = _ptx(space, dialect)
-    front_end_ptx.finish(space, constants.take_from_ptx(space, text), "NVRTC")
+        optimized = _optimized_ptx(space, dialect)
+    front_end_ptx.finish(space, constants.take_from_ptx(space, text), "NVRTC", optimized)
     if space.job.describe:
         space.result.description = _describe(space, dialect)
     # NVRTC has no folders of its own, and reads in place what an absolute path names.
@@ -150,11 +151,16 @@ def _ptx(space: Workspace, dialect: _Dialect) -> str:
     (source,) = space.job.sources
     flags = ["-G"] if space.options.debug else []
     text = run(source, *flags).decode("latin-1")
-    if space.options.debug:
-        optimized = run(source, "-w", common.AS_IF_DEBUGGING).decode("latin-1")
-        space.result.effects = ptx_effects.of_kernels(optimized)
     common.check_extern_variables(space, lambda: run(source, "-rdc=true"))
     return text
+
+
+def _optimized_ptx(space: Workspace, dialect: _Dialect) -> str:
+    """Return the optimised code of a source whose image is not, and otherwise nothing."""
+    if space.options.link or not space.options.debug:
+        return ""
+    (source,) = space.job.sources
+    return _compile(space, dialect, source, "-w", common.AS_IF_DEBUGGING).decode("latin-1")
 
 
 def _describe(space: Workspace, dialect: _Dialect) -> Description:
