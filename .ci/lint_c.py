@@ -54,6 +54,8 @@ def compile_flags(name: str, scratch: Path) -> list[str]:
         return [*flags, "-DGPU_BUILD_TARGET_CPU", "-includecuda/prelude.h"]
     if name.endswith(".cpp") or name.startswith("templates/device/"):
         return ["-xc++", "-std=c++20", "-Itemplates/device/cpu"]
+    if name.startswith("templates/wheel/launcher/"):
+        return ["-xc", "-ffreestanding"]
     return ["-xc", f"-isystem{sysconfig.get_path('include')}"]
 
 

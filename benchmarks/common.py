@@ -24,6 +24,26 @@ def install_wheels() -> None:
     sys.path.insert(0, str(SITE))
 
 
+def build(source: str, target: str) -> object:
+    """Builds a module for one target, and imports it."""
+    name = "bench_" + target.replace("-", "_")
+    folder = Path(SCRATCH.name, name)
+    (folder / name).mkdir(parents=True)
+    (folder / name / "__init__.py").touch()
+    (folder / "k.cu").write_text(source)
+    (folder / "pyproject.toml").write_text(
+        f'[project]\nname = "{name}"\nversion = "1"\n[tool.gpu-build]\ntargets = "{target}"\n'
+        f'[tool.gpu-build.modules."{name}.kernels"]\nsources = "k.cu"\n'
+    )
+    code = "import gpu_build_backend; gpu_build_backend.build_wheel('.')"
+    subprocess.run([sys.executable, "-P", "-c", code], cwd=folder, check=True, capture_output=True)
+    (wheel,) = folder.glob("*.whl")
+    subprocess.run([sys.executable, "-m", "zipfile", "-e", wheel, SITE], check=True)
+    sys.path.insert(0, str(SITE))
+    importlib.invalidate_caches()
+    return importlib.import_module(f"{name}.kernels")
+
+
 def compile_c(source: str) -> ctypes.CDLL:
     library = Path(SCRATCH.name, "peer.so")
     command = ["gcc", "-O2", "-shared", "-fPIC", "-xc", "-", "-o", library]

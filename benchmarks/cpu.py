@@ -5,15 +5,11 @@ and have their results checked.
 """
 
 import functools
-import importlib
 import os
 import statistics
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 os.environ["NUMBA_ENABLE_CUDASIM"] = "1"
 
@@ -133,24 +129,6 @@ def simulated_reduction(n, values, out):
         out[cuda.blockIdx.x] = partial[0]
 
 
-def build(target: str):
-    name = "bench_" + target.replace("-", "_")
-    folder = Path(common.SCRATCH.name, name)
-    (folder / name).mkdir(parents=True)
-    (folder / name / "__init__.py").touch()
-    (folder / "k.cu").write_text(AS_CUDA + KERNELS)
-    (folder / "pyproject.toml").write_text(
-        f'[project]\nname = "{name}"\nversion = "1"\n[tool.gpu-build]\ntargets = "{target}"\n'
-        f'[tool.gpu-build.modules."{name}.kernels"]\nsources = "k.cu"\n'
-    )
-    code = "import gpu_build_backend; gpu_build_backend.build_wheel('.')"
-    subprocess.run([sys.executable, "-P", "-c", code], cwd=folder, check=True, capture_output=True)
-    (wheel,) = folder.glob("*.whl")
-    subprocess.run([sys.executable, "-m", "zipfile", "-e", wheel, common.SITE], check=True)
-    importlib.invalidate_caches()
-    return importlib.import_module(f"{name}.kernels")
-
-
 def medians(rounds: int, *launches: Callable[[], object]) -> list[float]:
     """In seconds. The first round compiles and touches the memory, and is dropped."""
     samples = []
@@ -204,15 +182,14 @@ def beside_numba(kernels, name: str, simulated) -> None:
 
 
 def main() -> None:
-    sys.path.insert(0, str(common.SITE))
     (pocl,) = [each for each in cl.get_platforms() if "Portable" in each.name]
     queue = cl.CommandQueue(cl.Context(pocl.get_devices(cl.device_type.CPU)))
     print(pocl.version, "on", queue.device.name)
     program = cl.Program(queue.context, AS_OPENCL + KERNELS).build()
-    kernels = build("cpu")
+    kernels = common.build(AS_CUDA + KERNELS, "cpu")
     for case in CASES:
         beside_pocl(kernels, queue, program, case)
-    checked = build("cpu-checked")
+    checked = common.build(AS_CUDA + KERNELS, "cpu-checked")
     beside_numba(checked, "saxpy", simulated_saxpy)
     beside_numba(checked, "reduction", simulated_reduction)
 

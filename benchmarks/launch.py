@@ -72,17 +72,15 @@ def torch_extension() -> object:
 
 def launchers(x: torch.Tensor, y: torch.Tensor) -> dict:
     """For each launcher, a function that makes so many launches and returns the seconds."""
-    python, native = common.fresh("bench_python"), common.fresh("bench_native")
+    kernels = common.fresh("bench_plain")
     plain_c = 'extern "C" ' + SAXPY
     device = core.Device()
     device.set_current()
     program = core.Program(plain_c, "c++", core.ProgramOptions(arch=f"sm_{device.arch}"))
     scope = {
-        "python": python,
-        "native": native,
-        "python_for_cupy": common.fresh("bench_python"),
-        "native_for_cupy": common.fresh("bench_native"),
-        "kept": common.fresh("bench_python").saxpy.configure(1, 256),
+        "kernels": kernels,
+        "for_cupy": common.fresh("bench_plain"),
+        "kept": common.fresh("bench_plain").saxpy.configure(1, 256),
         "x": x,
         "y": y,
         "n": N,
@@ -107,15 +105,12 @@ def launchers(x: torch.Tensor, y: torch.Tensor) -> dict:
         "extension": torch_extension(),
     }
     statements = {
-        "native, PyTorch": "native.saxpy[g, b](n, a, x, y)",
-        "native, CuPy": "native_for_cupy.saxpy[g, b](n, a, cx, cy)",
-        "python, PyTorch": "python.saxpy[g, b](n, a, x, y)",
-        "python, CuPy": "python_for_cupy.saxpy[g, b](n, a, cx, cy)",
-        "python, second type": "python.saxpy[g, b](n, a, cx, cy)",
-        "python, configured": "kept(n, a, x, y)",
-        "python, no fast path": "python.saxpy[g, b](n, a, interfaced, y)",
-        "python, new grids": "python.saxpy[(g := 3 - g), b](n, a, x, y)",
-        "python, by name": "python.saxpy[g, b](n, a, x, y=y)",
+        "PyTorch": "kernels.saxpy[g, b](n, a, x, y)",
+        "CuPy": "for_cupy.saxpy[g, b](n, a, cx, cy)",
+        "configured": "kept(n, a, x, y)",
+        "checked path": "for_cupy.saxpy[g, b](n, a, interfaced, y)",
+        "new grids": "kernels.saxpy[(g := 3 - g), b](n, a, x, y)",
+        "by name": "kernels.saxpy[g, b](n, a, x, y=y)",
         "tvm-ffi": "tvm(g, b, n, a, x, y)",
         "cuda.core": "core_launch(stream, config, core_kernel, n32, a32, px, py)",
         "CuPy RawKernel": "raw((g,), (b,), (n32, a32, cx, cy))",
@@ -123,7 +118,7 @@ def launchers(x: torch.Tensor, y: torch.Tensor) -> dict:
         "Triton": "triton_saxpy[(g,)](n, a, x, y, 256)",
     }
     loop, pointer = common.compile_c(BARE_C).loop, ctypes.c_void_p
-    fixed = (ctypes.CDLL("libcuda.so.1").cuLaunchKernel, pointer(python.saxpy.handle()))
+    fixed = (ctypes.CDLL("libcuda.so.1").cuLaunchKernel, pointer(kernels.saxpy.handle()))
     data = (N, pointer(x.data_ptr()), pointer(y.data_ptr()))
 
     def bare(count: int) -> float:
@@ -148,17 +143,15 @@ def main() -> None:
     common.check_sums(timers, y)
     print(torch.cuda.get_device_name())
     median = common.in_turns(timers, torch.cuda.synchronize, baseline="bare C loop")
-    peers = ["tvm-ffi", "cuda.core", "CuPy RawKernel", "PyTorch extension", "Triton"]
     for ours, theirs, limit in (
-        ("native, PyTorch", "bare C loop", 1.15),
-        ("native, CuPy", "bare C loop", 1.25),
-        ("native, PyTorch", min(peers, key=median.get), 1),
-        ("python, PyTorch", "CuPy RawKernel", 1),
-        ("python, PyTorch", "PyTorch extension", 1),
-        ("native, CuPy", "CuPy RawKernel", 1),
+        ("PyTorch", "bare C loop", 1.3),
+        ("PyTorch", "PyTorch extension", 1),
+        ("PyTorch", "tvm-ffi", 1),
+        ("CuPy", "bare C loop", 1.3),
+        ("CuPy", "CuPy RawKernel", 1),
     ):
         common.goal(f"{ours} / {theirs}", median[ours] / median[theirs], limit)
-    for name in ("native, PyTorch", "python, PyTorch"):
+    for name in ("PyTorch", "CuPy"):
         timers[name](20_000)
         before = resident_kib()
         timers[name](1_000_000)

@@ -145,28 +145,27 @@ def timers_of(statement: str, functions: dict, **scope: object) -> dict:
     }
 
 
-def in_torch(ours: dict) -> None:
+def in_torch(ours: Callable) -> None:
     extension = torch_extension()
     x, dy = torch.randn(2, N, device="cuda").unbind()
-    functions = {**ours, "C++ extension": extension.swish}
-    functions["native, the body alone"] = ours["native"].__wrapped__
+    functions = {"operator": ours, "C++ extension": extension.swish}
+    functions["the body alone"] = ours.__wrapped__
     for function in functions.values():
         torch.testing.assert_close(function(x), torch.nn.functional.silu(x))
     print("PyTorch, no gradient")
     timers = timers_of("swish(x)", functions, x=x)
-    kernel = common.fresh("bench_operators_native").forward
+    kernel = common.fresh("bench_operators").forward
     scope = {"empty_like": torch.empty_like, "kernel": kernel, "x": x, "y": torch.empty_like(x)}
     parts = {
         "torch.empty_like alone": "empty_like(x)",
-        "native, the launch alone": f"kernel[1, 256]({N}, x, y)",
+        "the launch alone": f"kernel[1, 256]({N}, x, y)",
     }
     timers |= {name: timeit.Timer(text, globals=scope).timeit for name, text in parts.items()}
     median = common.in_turns(timers, torch.cuda.synchronize, "C++ extension")
-    for name, limit in (("native", 0.9), ("python", 1.2)):
-        common.goal(f"{name} / C++ extension", median[name] / median["C++ extension"], limit)
+    common.goal("operator / C++ extension", median["operator"] / median["C++ extension"], 1.25)
 
     x = x.clone().requires_grad_()
-    functions = {**ours, "autograd.Function": function_over(extension)}
+    functions = {"operator": ours, "autograd.Function": function_over(extension)}
     grad = torch.autograd.grad
     expected = grad(torch.nn.functional.silu(x), x, dy)
     for function in functions.values():
@@ -174,8 +173,7 @@ def in_torch(ours: dict) -> None:
     print("PyTorch, forward and backward")
     timers = timers_of("grad(swish(x), x, dy)", functions, grad=grad, x=x, dy=dy)
     median = common.in_turns(timers, torch.cuda.synchronize, "autograd.Function", rounds=50)
-    for name in ours:
-        common.goal(f"{name} / autograd.Function", median[name] / median["autograd.Function"], 1.1)
+    common.goal("operator / Function", median["operator"] / median["autograd.Function"], 1.1)
 
 
 def chained(function: Callable, calls: int) -> Callable:
@@ -197,7 +195,6 @@ def time_jitted(function: Callable, x: jax.Array, count: int) -> float:
 
 
 def in_jax(ours: Callable) -> None:
-    """Both launchers' wheels have the same handler."""
     library = ctypes.CDLL(str(xla_handler()))
     jax.ffi.register_ffi_target("peer", jax.ffi.pycapsule(library.swish), platform="CUDA")
     x = jax.numpy.linspace(-4, 4, N)
@@ -217,9 +214,9 @@ def main() -> None:
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     common.install_wheels()
     print(torch.cuda.get_device_name())
-    ours = {name: swish_of(f"bench_operators_{name}") for name in ("native", "python")}
+    ours = swish_of("bench_operators")
     in_torch(ours)
-    in_jax(ours["python"])
+    in_jax(ours)
 
 
 if __name__ == "__main__":

@@ -67,14 +67,11 @@ __global__ void backward(int n, const float* x, const float* dy, float* dx) {
 """
 OPERATORS = 'targets = "sm_90"\noperators = true\n'
 PROJECTS = {
-    "bench_python": ({"k.cu": SAXPY}, ""),
-    "bench_native": ({"k.cu": SAXPY}, 'launcher = "native"'),
+    "bench_plain": ({"k.cu": SAXPY}, ""),
     "bench_thousand": ({"k.cu": THOUSAND}, 'targets = "sm_90"'),
-    "bench_kinds_python": ({"k.cu": KINDS}, TABLES),
-    "bench_kinds_native": ({"k.cu": KINDS}, f'{TABLES}launcher = "native"'),
+    "bench_kinds": ({"k.cu": KINDS}, TABLES),
     "bench_variants": ({"k.cu": FAMILY}, VARIANTS),
-    "bench_operators_python": ({"k.cu": SWISH}, OPERATORS),
-    "bench_operators_native": ({"k.cu": SWISH}, f'{OPERATORS}launcher = "native"'),
+    "bench_operators": ({"k.cu": SWISH}, OPERATORS),
     "bench_calls": ({"calls.cu": CALLS, "ping.cu": PING}, "rpc = true"),
 }
 

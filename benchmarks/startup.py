@@ -20,14 +20,11 @@ CHECK = "; assert y.get()[0] == 2"
 PLAIN_C = 'extern "C" ' + SAXPY
 IMPORTS = {
     "import ctypes, json": "import ctypes, json",
-    "one kernel": "from bench_python import kernels",
+    "one kernel": "from bench_plain import kernels",
     "1,000 kernels": "from bench_thousand import kernels",
 }
 FIRST_RESULTS = {
-    "python launcher": "from bench_python import kernels; kernels.saxpy[1, 256](256, 2.0, x, y)"
-    + CHECK,
-    "native launcher": "from bench_native import kernels; kernels.saxpy[1, 256](256, 2.0, x, y)"
-    + CHECK,
+    "one kernel": "from bench_plain import kernels; kernels.saxpy[1, 256](256, 2.0, x, y)" + CHECK,
     "1,000 variants": "from bench_variants import kernels; "
     "kernels.family[1, 256](256, 2.0, x, y, STEP=1)" + CHECK,
     "CuPy, warm cache": f"cupy.RawKernel({PLAIN_C!r}, 'saxpy')"
@@ -58,9 +55,9 @@ def main() -> None:
     common.goal("1,000 kernels / one", found["1,000 kernels"] / found["one kernel"], 1.5)
     print("Import to first result, with a context already there")
     found = medians(FIRST_RESULTS, CONTEXT, 9)
-    common.goal("1,000 variants / one", found["1,000 variants"] / found["python launcher"], 1.5)
-    common.goal("milliseconds", found["python launcher"], 10)
-    common.goal("python launcher / CuPy", found["python launcher"] / found["CuPy, warm cache"], 1)
+    common.goal("1,000 variants / one", found["1,000 variants"] / found["one kernel"], 1.5)
+    common.goal("milliseconds", found["one kernel"], 10)
+    common.goal("one kernel / CuPy", found["one kernel"] / found["CuPy, warm cache"], 1)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Builds the wheels of triton_speed.py: python benchmarks/triton_prepare.py FOLDER [TARGET]."""
+"""Builds the wheel of triton_speed.py: python benchmarks/triton_prepare.py FOLDER [TARGET]."""
 
 import shutil
 import subprocess
@@ -8,17 +8,16 @@ from pathlib import Path
 
 PROJECT = """
 [project]
-name = "bench_triton_LAUNCHER"
+name = "bench_triton"
 version = "1"
 
 [tool.gpu-build]
-launcher = "LAUNCHER"
 targets = "TARGET"
 
-[tool.gpu-build.modules."bench_triton_LAUNCHER.kernels"]
+[tool.gpu-build.modules."bench_triton.kernels"]
 sources = "kernels/k.py"
 
-[tool.gpu-build.modules."bench_triton_LAUNCHER.kernels".kernels]
+[tool.gpu-build.modules."bench_triton.kernels".kernels]
 softmax.signature = { out = "*T", x = "*kT", stride = "i32", n = "i32" }
 softmax.variants = { T = ["fp32", "fp16"], BLOCK = [256, 4096] }
 layer_norm.signature = { out = "*fp16", x = "*kfp16", weight = "*kfp16", bias = "*kfp16", stride = "i32", n = "i32", epsilon = "fp32" }
@@ -30,18 +29,17 @@ attention.variants = { M = 128, N = 64, D = 64, num_warps = 8 }
 
 
 def main(out: Path, target: str = "sm_90") -> None:
-    for launcher in ("python", "native"):
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch)
-            package = folder / f"src/bench_triton_{launcher}"
-            package.mkdir(parents=True)
-            (package / "__init__.py").touch()
-            (folder / "kernels").mkdir()
-            shutil.copy(Path(__file__).with_name("triton_kernels.py"), folder / "kernels/k.py")
-            settings = PROJECT.replace("LAUNCHER", launcher).replace("TARGET", target)
-            (folder / "pyproject.toml").write_text(settings)
-            code = "import sys, gpu_build_backend as backend; backend.build_wheel(sys.argv[1])"
-            subprocess.run([sys.executable, "-c", code, out], cwd=folder, check=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        package = folder / "src/bench_triton"
+        package.mkdir(parents=True)
+        (package / "__init__.py").touch()
+        (folder / "kernels").mkdir()
+        shutil.copy(Path(__file__).with_name("triton_kernels.py"), folder / "kernels/k.py")
+        settings = PROJECT.replace("TARGET", target)
+        (folder / "pyproject.toml").write_text(settings)
+        code = "import sys, gpu_build_backend as backend; backend.build_wheel(sys.argv[1])"
+        subprocess.run([sys.executable, "-c", code, out], cwd=folder, check=True)
 
 
 if __name__ == "__main__":

@@ -15,8 +15,7 @@ import common
 import torch
 
 JIT = "triton_kernels"
-PYTHON = "bench_triton_python.kernels"
-NATIVE = "bench_triton_native.kernels"
+WHEEL = "bench_triton.kernels"
 STARTS = 3
 BATCH = 200
 BATCHES = 100
@@ -51,7 +50,7 @@ def in_new_process(name):
 
 def startup():
     print("Import to first result, with PyTorch's context there (JIT with a warm cache, wheel)")
-    jit, ours = medians([JIT, PYTHON], in_new_process, STARTS, "ms")
+    jit, ours = medians([JIT, WHEEL], in_new_process, STARTS, "ms")
     common.goal(f"50 x wheel / JIT, which is {jit / ours:.0f} x as fast", 50 * ours / jit, 1)
 
 
@@ -80,10 +79,9 @@ def host_time(modules):
             batch(kernels)
             return (time.perf_counter() - start) / BATCH * 1e6
 
-        print(f"Host time for a {batch.__name__} launch (JIT, Python launcher, native launcher)")
-        jit, python, native = medians(modules, measure, BATCHES, "us")
-        common.goal("native launcher / JIT", native / jit, 0.4)
-        common.goal("Python launcher / JIT", python / jit, 0.6)
+        print(f"Host time for a {batch.__name__} launch (JIT, wheel)")
+        jit, ours = medians(modules, measure, BATCHES, "us")
+        common.goal("wheel / JIT", ours / jit, 0.4)
 
 
 def workloads():
@@ -149,9 +147,9 @@ def main():
     common.install_wheels()
     os.environ["GPU_BUILD_CACHE_DIR"] = common.SCRATCH.name
     startup()  # first, since a process that has used CUDA cannot fork
-    modules = [importlib.import_module(name) for name in (JIT, PYTHON, NATIVE)]
+    modules = [importlib.import_module(name) for name in (JIT, WHEEL)]
     print(torch.cuda.get_device_name(), "with Triton", sys.modules["triton"].__version__)
-    gpu_time(modules[:2])
+    gpu_time(modules)
     host_time(modules)
 
 

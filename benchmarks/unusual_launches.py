@@ -53,9 +53,9 @@ KINDS = {
     "DLPack": ("k.saxpy[g, b](n, a, exported, y)", ["C, waited for", "an export"]),
     "two frameworks": ("k.saxpy[g, b](n, a, x, cy)", []),
     "a struct of 30 fields": ("big.x = x; big.y = y; k.in_big_struct[g, b](big)", []),
+    "the same as a dict": ("named['x'] = x; named['y'] = y; k.in_big_struct[g, b](named)", []),
     "declared lengths": ("k.with_lengths[g, b](n, a, x, y)", []),
 }
-LENGTHS_LIMIT = {"native": 1.1, "python": 1.2}
 
 
 class OnlyDLPack:
@@ -93,23 +93,24 @@ def main() -> None:
     side = torch.cuda.Stream()
     shared = {"x": x, "y": y, "cy": cupy.asarray(y), "exported": OnlyDLPack(cupy.asarray(x))}
     shared |= {"g": 1, "b": 256, "n": N, "a": 1.0, "side": side}
-    timers = in_c(common.fresh("bench_kinds_python").saxpy.handle(), x, y, side)
-    for launcher in LENGTHS_LIMIT:
-        for kind, (statement, _) in {"plain": (PLAIN, []), **KINDS}.items():
-            k = common.fresh(f"bench_kinds_{launcher}")
-            big = k.in_big_struct.params[0].new(n=N, a=1.0, **dict.fromkeys(FIELDS, 1))
-            scope = shared | {"k": k, "big": big}
-            timers[f"{launcher}, {kind}"] = timeit.Timer(statement, globals=scope).timeit
+    timers = in_c(common.fresh("bench_kinds").saxpy.handle(), x, y, side)
+    fields = {"n": N, "a": 1.0, **dict.fromkeys(FIELDS, 1)}
+    for kind, (statement, _) in {"plain": (PLAIN, []), **KINDS}.items():
+        k = common.fresh("bench_kinds")
+        scope = shared | {"k": k, "big": k.in_big_struct.params[0].new(**fields), "named": fields}
+        timers[kind] = timeit.Timer(statement, globals=scope).timeit
     common.check_sums(timers, y)
     export = "exported.__dlpack_device__(); exported.__dlpack__(stream=1, max_version=(1, 1))"
     timers["an export"] = timeit.Timer(export, globals=shared).timeit
     median = common.in_turns(timers, torch.cuda.synchronize, baseline="C")
-    for launcher, lengths_limit in LENGTHS_LIMIT.items():
-        for kind, (_, needs) in KINDS.items():
-            extra = [median[row] - (median["C"] if row.startswith("C") else 0) for row in needs]
-            own = median[f"{launcher}, {kind}"] - max(sum(extra), 0)
-            limit = lengths_limit if kind == "declared lengths" else 1.5
-            common.goal(f"{launcher}, {kind} / plain", own / median[f"{launcher}, plain"], limit)
+    for kind, (_, needs) in KINDS.items():
+        extra = [median[row] - (median["C"] if row.startswith("C") else 0) for row in needs]
+        own = median[kind] - max(sum(extra), 0)
+        limit = 1.1 if kind == "declared lengths" else 1.5
+        common.goal(f"{kind} / plain", own / median["plain"], limit)
+    common.goal(
+        "dict / struct", median["the same as a dict"] / median["a struct of 30 fields"], 1.5
+    )
 
 
 if __name__ == "__main__":

@@ -1,92 +1,88 @@
-"""Compiles the shim's native launcher against Python's stable ABI."""
+"""Compiles the shim's C launcher for each platform. It needs no header or library of any of them."""
 
 from __future__ import annotations
 
 import platform
-import sysconfig
+from dataclasses import dataclass, replace
 from pathlib import Path
-
-from packaging.tags import Tag
 
 from gpu_build_backend import shim
 from gpu_build_backend.backends import host
 from gpu_build_backend.engine.job import Job, Result
 from gpu_build_backend.engine.tool import Needs, Task, Tool
 from gpu_build_backend.engine.workspace import Workspace
-from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.options import Options
 
 FOLDER = shim.TEMPLATES / "wheel/launcher"
 SOURCE = "module.c"
-OUTPUT = "_native.abi3.so"
+OBJECT = "launcher.o"
+NAME_FILE = "name.txt"  # in a job, it names the library to make
+LAST_TURN = 99  # so that a fault in the project's own sources shows first
+FLAGS = (
+    "-O2",
+    "-ffreestanding",
+    "-fno-stack-protector",
+    "-fno-strict-aliasing",
+    "-fvisibility=hidden",
+)
+REASON = 'The C launcher needs it. launcher = "python" leaves that out, and makes launches slower.'
 
 
-def is_possible() -> bool:
-    """A free-threaded Python has no stable ABI, and the launcher's state relies on the GIL."""
-    return not sysconfig.get_config_var("Py_GIL_DISABLED")
+@dataclass(frozen=True)
+class Platform:
+    triple: str
+    flags: tuple[str, ...] = ()
 
 
-def has_headers() -> bool:
-    return (_headers() / "Python.h").exists()
+# By the name of the library, as the shim's native/library.py looks for it.
+PLATFORMS = {
+    "linux-x86_64.so": Platform("x86_64-linux-gnu", ("-fPIC",)),
+    "linux-aarch64.so": Platform("aarch64-linux-gnu", ("-fPIC", "-mno-outline-atomics")),
+    "windows-x86_64.dll": Platform("x86_64-windows-gnu"),
+}
 
 
-def _headers() -> Path:
-    return Path(sysconfig.get_paths()["include"])
+def tasks(system: bool) -> list[Task]:
+    """Return a task for each platform. The system's compiler serves only its own."""
+    sources = {path.name: path.read_bytes() for path in sorted(FOLDER.glob("*.[ch]"))}
+    names = list(PLATFORMS)
+    tool = Tool("cc", _with_zig, frozenset(), _zig_needs, turn=LAST_TURN)
+    if system:
+        names = [name for name in names if name == f"linux-{platform.machine()}.so"]
+        tool = replace(tool, build=_with_system_compiler, needs=_system_needs, stays_here=True)
+    jobs = [
+        Job(f"the C launcher {name}", (SOURCE,), (), sources | {NAME_FILE: name.encode()}, {})
+        for name in names
+    ]
+    return [Task(tool, job, reason=REASON) for job in jobs]
 
 
-def task(system: bool) -> Task:
-    # A worker may have another Python, and so other headers.
-    tool = Tool("cc", build, frozenset({"system"}), _needs, stays_here=True)
-    files = {path.name: path.read_bytes() for path in sorted(FOLDER.glob("*.[ch]"))}
-    options = tool.select(Options(system=system))
-    return Task(tool, Job("the native launcher", (SOURCE,), (), files, options))
-
-
-def tags() -> list[Tag]:
-    """Those of a wheel that has the launcher."""
-    machine = platform.machine()
-    musl = "musl" in (sysconfig.get_config_var("HOST_GNU_TYPE") or "")
-    systems = ["linux"] if musl else ["manylinux2014", "manylinux_2_17"]
-    return [Tag("cp310", "abi3", f"{system}_{machine}") for system in systems]
-
-
-def _needs(options: Options) -> Needs:
-    if options.system:
-        return Needs(
-            programs=(host.compiler(),),
-            unset=host.COMPILER_VARIABLES,
-            chosen_by=host.COMPILER_NAMED_BY,
-        )
+def _zig_needs(options: Options) -> Needs:
     return Needs(packages=(host.ZIG,), unset=host.COMPILER_VARIABLES)
 
 
-def build(space: Workspace) -> Result:
-    headers = _headers()
-    if not has_headers():
-        raise BuildError(
-            f'launcher = "native" needs Python.h, which is not in {headers}. Install your '
-            "distribution's python3-dev package."
-        )
-    flags = ["-O2", "-fPIC", "-fno-plt", "-fno-stack-protector", "-fno-strict-aliasing", "-DNDEBUG"]
-    flags.append(f"-I{space.link('py', headers)}")
-    if space.options.system:
-        space.run("cc", host.compiler(), "-x", "c", *flags, "-shared", SOURCE, "-o", OUTPUT)
+def _system_needs(options: Options) -> Needs:
+    return Needs(
+        programs=(host.compiler(),), unset=host.COMPILER_VARIABLES, chosen_by=host.COMPILER_NAMED_BY
+    )
+
+
+def _with_zig(space: Workspace) -> Result:
+    name = Path(NAME_FILE).read_text()
+    target = PLATFORMS[name]
+    headers = space.link("zig", host.ZIG.locate() / "lib/include")
+    flags = [*FLAGS, *target.flags, f"--target={target.triple}", "-nostdinc", f"-isystem{headers}"]
+    space.run("clang", *host.zig("clang"), *flags, "-c", SOURCE, "-o", OBJECT)
+    if name.endswith(".dll"):
+        windows = ["-lldmingw", "/dll", "/noentry", "/nodefaultlib", "/noimplib", "/brepro"]
+        space.run("lld", *host.zig("lld-link"), *windows, OBJECT, f"/out:{name}")
     else:
-        _build_with_zig(space, flags, headers)
-    return Result(files={OUTPUT: Path(OUTPUT).read_bytes()})
+        space.run("lld", *host.zig("ld.lld"), "-shared", "-s", "-z", "defs", OBJECT, "-o", name)
+    return Result(files={name: Path(name).read_bytes()})
 
 
-def _build_with_zig(space: Workspace, flags: list[str], headers: Path) -> None:
-    machine = platform.machine()
-    library = space.link("zig", host.ZIG.locate() / "lib")
-    # It calls no C library function but memcpy and memset, so any libc's headers serve.
-    folders = ["include", f"libc/include/{machine}-linux-musl", "libc/include/generic-musl"]
-    clang = [*host.zig("clang"), *flags, "-nostdinc"]
-    clang += [f"-isystem{library}/{folder}" for folder in folders]
-    clang += [f"--target={machine}-linux-gnu", "-idirafter", headers.parent]
-    link = [*host.zig("ld.lld"), "-shared", "--strip-all"]
-    space.run("clang", *clang, "-c", SOURCE, "-o", "native.o")
-    # An empty stand-in, so that the library names glibc as the one that it runs with.
-    space.run("clang", *clang, "-c", "-xc", "/dev/null", "-o", "empty.o")
-    space.run("lld", *link, "-soname", "libc.so.6", "empty.o", "-o", "libc.so")
-    space.run("lld", *link, "native.o", "libc.so", "-o", OUTPUT)
+def _with_system_compiler(space: Workspace) -> Result:
+    name = Path(NAME_FILE).read_text()
+    flags = [*FLAGS, *PLATFORMS[name].flags, "-shared", "-nostdlib", "-s", "-Wl,-z,defs"]
+    space.run("cc", host.compiler(), "-x", "c", *flags, SOURCE, "-o", name)
+    return Result(files={name: Path(name).read_bytes()})

@@ -28,7 +28,7 @@ class Build:
     cache: Cache
     done: list[Done] = field(default_factory=list)
     modules: list[Built] = field(default_factory=list)
-    native: dict[str, bytes] = field(default_factory=dict)  # the native launcher, if there is one
+    native: dict[str, bytes] = field(default_factory=dict)  # the C launcher's libraries, by name
     c_headers: dict[str, bytes] = field(default_factory=dict)
 
     def files(self, distribution: str, operators: bool = False) -> dict[str, bytes]:
@@ -72,11 +72,6 @@ def _compilers(project: Project, engine: run.Engine) -> set[str]:
 
 
 def build(project: Project) -> Build:
-    if project.launcher == "native" and not native_launcher.is_possible():
-        warn(
-            "a free-threaded Python cannot have the native launcher, so this wheel gets the Python "
-            "launcher. For a native wheel, build with a Python that has the GIL."
-        )
     with _engine(project.run) as engine:
         return _build(project, engine)
 
@@ -149,10 +144,10 @@ def _unsplit(
 
 
 def _tasks(project: Project, plans: list[Plan]) -> list[Task]:
-    """Those of each module in turn, and then the native launcher's."""
+    """Return the tasks of each module in turn, and then those of the C launcher."""
     tasks = [task for each in plans for task in each.tasks]
-    if project.launcher == "native" and native_launcher.is_possible():
-        tasks.append(native_launcher.task(system=project.toolchain == "system"))
+    if project.launcher == "native":
+        tasks += native_launcher.tasks(system=project.toolchain == "system")
     return tasks
 
 

@@ -176,7 +176,7 @@ def placed(request):
 @pytest.fixture(
     params=[
         pytest.param("operators", marks=pytest.mark.gpu),
-        pytest.param("operators_by_native", marks=pytest.mark.gpu),
+        pytest.param("operators_by_python", marks=pytest.mark.gpu),
         "operators_on_cpu",
     ]
 )

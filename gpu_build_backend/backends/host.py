@@ -14,7 +14,7 @@ COMPILER_NAMED_BY = ("NVCC_CCBIN", "CUDAHOSTCXX")
 
 
 def zig(tool: str) -> list[str | Path]:
-    """Return the command that runs one of Zig's tools: clang or ld.lld."""
+    """Return the command that runs one of Zig's tools: clang, ld.lld or lld-link."""
     return [ZIG.locate() / "zig", tool]
 
 

@@ -11,7 +11,7 @@ import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
-from gpu_build_backend import native_launcher, pipeline, shim
+from gpu_build_backend import pipeline, shim
 from gpu_build_backend.backends import table as vendors
 from gpu_build_backend.backends import targets
 from gpu_build_backend.backends.record import Targets
@@ -74,10 +74,6 @@ def _build(wanted: str | None, names: list[str]) -> dict[str, bytes]:
         devices, reasons = shim.survey(vendors.VENDORS)
         all_targets = targets.in_order(map(targets.of_device, devices))
         notes += [f"Not checked: {reason}." for reason in reasons]
-    if not native_launcher.is_possible() or not native_launcher.has_headers():
-        native = [name for name in names if parts.for_targets([])[name].is_native]
-        notes += [f"Not checked: {name}, which needs Python.h and the GIL." for name in native]
-        names = [name for name in names if name not in native]
     if not names or not all_targets:
         raise BuildError(f"there is nothing to check. {' '.join(notes)}")
     files = _runner()

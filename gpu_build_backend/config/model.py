@@ -56,7 +56,9 @@ class Project:
     backend: str = _key(kinds.BACKEND, "setuptools.build_meta", "Packages the Python side.")
     toolchain: str = _key(choice("wheels", "system"), "wheels", "Where compilers come from.")
     cuda: str = _key(choice("12", "13"), "12", "The major version of CUDA.")
-    launcher: str = _key(choice("python", "native"), "python", "The language of the launch path.")
+    launcher: str = _key(
+        choice("native", "python"), "native", "`python` leaves the C launcher out."
+    )
     operators: bool | None = _key(kinds.FLAG, None, "Ship gpu.operator. By default, if it is used.")
 
 

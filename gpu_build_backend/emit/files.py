@@ -63,7 +63,7 @@ def _lay_out(
     package: str,
     sources: dict[str, bytes],
 ) -> dict[str, bytes]:
-    files = _inside(package, sources | native | {"py.typed": b""})
+    files = _inside(package, sources | {"py.typed": b""}) | _inside(f"{package}.native", native)
     for built in modules:
         own = _module(built, distribution, package, _parts(built, native))
         files |= _inside(built.manifest.module, own)

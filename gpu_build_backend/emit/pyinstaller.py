@@ -12,13 +12,17 @@ GROUP = "pyinstaller40"
 ENTRY_POINT = "hook-dirs"
 _INIT = b"def folders():\n    return __path__\n"
 _HOOK = """\
+import os
 from pathlib import Path
+from platform import machine
 
 site = Path(__file__).parents[1]
 datas = [(str(site / m / f), m) for m in {modules!r} for f in {names!r}]
+launchers = (site / {home!r}).glob("native/*.dll" if os.name == "nt" else f"native/*-{{machine()}}.so")
+datas += [(str(each), {home!r} + "/native") for each in launchers]
 hiddenimports = [{package!r} + name for name in {imports!r}]
 """
-_IMPORTED_BY_NAME = ("arrays/*.py", "drivers/*.py", "frameworks/*.py", "_native.*")
+_IMPORTED_BY_NAME = ("arrays/*.py", "drivers/*.py", "frameworks/*.py")
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ def generate(package: str, wheel_files: Collection[str]) -> Hook:
         modules=[str(path.parent) for path in paths if path.name == shim.IMAGES],
         names=(shim.MANIFEST, shim.IMAGES),
         package=package,
+        home=str(home),
         imports=imports,
     )
     own = f"{home.name}_pyinstaller"

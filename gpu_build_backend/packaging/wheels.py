@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from gpu_build_backend import native_launcher, pipeline
+from gpu_build_backend import pipeline
 from gpu_build_backend.config.model import Project
 from gpu_build_backend.config.overrides import Settings
 from gpu_build_backend.emit import notices, parts, pyinstaller
@@ -45,8 +45,7 @@ def build(
             _check_no_collision(project, archive.namelist(), files)
             if kernels.c_headers:
                 c_headers.check_copies(archive, kernels.modules)
-        tags = native_launcher.tags() if kernels.native else []
-        final = wheel.extend(made, files, folder, tags)
+        final = wheel.extend(made, files, folder)
     if not editable:
         portability.check(final, files)
     size = final.stat().st_size

@@ -97,7 +97,7 @@ def _on_current_device(site: Site, name: str, module: ModuleType) -> Outcome:
             lines = [line[:LONGEST_LINE] for line in "".join(text).splitlines() if line.strip()]
             outcome.failures.append("\n    ".join([f"{each.__name__}:", *lines]))
     if part.is_native and not type(module.nothing).__name__.startswith("Native"):
-        outcome.note = "by the Python launcher, since the native one does not load here"
+        outcome.note = "by the checked path, since the C launcher does not load here"
     return outcome
 
 

@@ -236,7 +236,7 @@ __global__ void k(float* o, int n) { for (int i = 0; i < n; ++i) o[i] = sinf(o[i
         ("fast-math = true", "both"),
         ("lineinfo = true", "both"),
         ("debug = true", "both"),
-        ('cuda-flags = "-DVALUE=3 --fmad=false"', "sm_90"),
+        ('cuda-flags = "-DVALUE=3 --fmad=false"', "both"),
         ('ptxas-flags = ["-O1"]', "sm_90"),
         ("hip-flags = \"-DVALUE='(1 + 2)'\"", "gfx942"),
     ],

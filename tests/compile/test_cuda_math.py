@@ -17,7 +17,7 @@ def test_calls_find_cudas_overloads_beside_the_standard_and_own_ones(compiled, d
     assert list(built.kernels) == ["overloads"]
 
 
-@pytest.mark.parametrize("call", ["hypot(i, i, i)", "max(b, b, b)", "isnan(b, i)"])
+@pytest.mark.parametrize("call", ["hypot(i, i, i, i)", "max(b, b, b)", "isnan(b, i)"])
 def test_a_surplus_argument_is_refused_and_not_dropped(refused, call):
     source = f"""
         #include <cuda_bf16.h>

@@ -9,7 +9,7 @@ import weakref
 
 import numpy as np
 import pytest
-from support.launches import Exported, Foreign, path_taken, sent
+from support.launches import REPEATS, Exported, Foreign, path_taken, sent
 from support.wheels import own_cpu
 
 
@@ -113,7 +113,7 @@ def test_a_familys_call_takes_the_fast_path(k, launcher):
     ]
     for call in calls * 3:
         call()
-    assert {path_taken(call) for call in calls} == {launcher.removeprefix("by_")}
+    assert {path_taken(call) for call in calls} == {REPEATS[launcher]}
     k.window[1, 1](x, out=x, WIDTH=3, n=4, weights=x)
     assert "IfLi3E" in k.fake.launches[-1].name
 
@@ -123,7 +123,7 @@ def test_constants_are_the_compilers_for_each_variant_and_target(k):
     found = k.window.variant(T="__half", WIDTH=3).constants
     assert found == expected and found["is_small"] is True
     assert not k.fake.count("Init")  # all targets agree
-    arch = 900 if k.fake.vendor == "nvidia" else 750
+    arch = 900 if k.fake.vendor == "nvidia" else 800
     assert k.axpy.constants == {"arch": arch, "most": 2**64 - 1, "least": -5, "mode": 1}
     resources = k.axpy.resources()
     assert (resources.registers, resources.local, resources.static_shared) == (32, 16, 64)
@@ -140,7 +140,7 @@ def test_lengths_are_checked_on_every_path(k, launcher):
             )
             assert "'y'" in refusal(launch, 64, 1.0, enough, short)
             launch(64, 1.0, enough, enough)
-        assert path_taken(launch, 63, 1.0, short, short) == launcher.removeprefix("by_")
+        assert path_taken(launch, 63, 1.0, short, short) == REPEATS[launcher]
     assert len(k.fake.launches) == 10
     k.axpy[1, 63](64, 1.0, enough, short)
     assert "`n` = -1, with a negative number" in refusal(k.axpy[2, 32], -1, 1.0, short, short)
@@ -171,7 +171,7 @@ def test_a_strided_export_has_its_span_on_every_path(load, launcher, attach):
     column, backwards = Exported(k, host[:, 0]), Exported(k, host[::-1, 0])
     for _ in range(3):
         k.gather[1, 1](column, 6, 4, None)
-    assert path_taken(k.gather[1, 1], backwards, -6, 4, None) == launcher.removeprefix("by_")
+    assert path_taken(k.gather[1, 1], backwards, -6, 4, None) == REPEATS[launcher]
     assert refusal(k.gather[1, 1], column, 7, 4, None).endswith("the array spans 19")
     for view, stride in ((column, -6), (backwards, 6), (backwards, -7)):
         assert "pass the array's own strides" in refusal(k.gather[1, 1], view, stride, 4, None)
@@ -286,7 +286,7 @@ def test_a_struct_is_launched_as_it_is_now(k, launcher):
     assert sent(k, "step", settings) == [
         struct.pack(layout, 2, 3, 1.5, 0, False, 0, 0, 0, x.address, y.address, 0)
     ]
-    assert path_taken(k.step[1, 1], other) == launcher.removeprefix("by_")
+    assert path_taken(k.step[1, 1], other) == REPEATS[launcher]
     assert struct.unpack(layout, k.fake.launches[-1].args[0])[2] == 4.0
     settings.shape.columns = 4
     assert "at p.in needs `p.shape.rows * p.shape.columns` = 8" in refusal(k.step[1, 1], settings)

@@ -153,8 +153,8 @@ def test_decompression_stops_at_the_recorded_size():
 
 
 def test_oversized_and_newer_files_are_refused(small, wheel, monkeypatch):
-    with pytest.raises(BuildError, match=r"format 3.*Upgrade"):
-        manifests.decode(small["manifest"].replace(b'"format":2', b'"format":3'), "name")
+    with pytest.raises(BuildError, match=r"format 4.*Upgrade"):
+        manifests.decode(small["manifest"].replace(b'"format":3', b'"format":4'), "name")
     with pytest.raises(BuildError, match="damaged"):
         manifests.decode(b'{"format":1,"x":' + b"[" * 100_000, "name")
     monkeypatch.setattr(manifests, "MAX_MANIFEST_BYTES", 100)

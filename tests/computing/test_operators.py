@@ -182,7 +182,7 @@ def test_the_key_ships_the_part_for_operators_that_are_defined_elsewhere(load, t
     assert load("demo", folder=installed).gpu.zeros_like(X, shape=2).tolist() == [0, 0]
 
 
-@pytest.mark.parametrize("name", ["operators", "operators_by_native"])
+@pytest.mark.parametrize("name", ["operators", "operators_by_python"])
 def test_no_fast_path_launches_during_a_trace(load, attach, name):
     kernels = load(name)
     driver = attach(kernels, "sm_90")

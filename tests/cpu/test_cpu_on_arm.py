@@ -29,7 +29,7 @@ void* dlsym(void*, const char*);
   const char* names[] = {"gpu_build_kernel.tree_sum", "gpu_build_kernel.shuffle_sum"};
   for (const char* name : names) {
     for (int& each : out) each = 0;
-    Request request{(Kernel*)dlsym(image, name), arguments, &extent, 1, {4, 1, 1}, {128, 1, 1}, 512, 0, 2};
+    Request request{(Kernel*)dlsym(image, name), arguments, &extent, 1, {4, 1, 1}, {128, 1, 1}, 512, 0};
     int status = launch(&request);
     printf("%d %d %d %s\\n", status, out[0], out[3], request.message);
     extent.size -= 4;

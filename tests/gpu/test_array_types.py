@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from support import projects
+from support.launches import REPEATS
 
 pytestmark = pytest.mark.gpu
 PARTICLE = [("x", "f4"), ("id", "i4"), ("w", "f8")]
@@ -60,7 +61,7 @@ def test_a_view_of_no_memory_is_refused(site, launcher, torch, allocator):
     """
     env = {"PYTORCH_CUDA_ALLOC_CONF": allocator}
     done = projects.python(code, site(launcher), projects.ROOT / "tests", env=env)
-    assert done.stdout.split() == ["complete", "complete", launcher.removeprefix("by_"), "4.0"]
+    assert done.stdout.split() == ["checked", "checked", REPEATS[launcher], "4.0"]
 
 
 def test_pinned_and_traced_arrays_are_named_as_such(load, launcher, torch):

@@ -6,7 +6,7 @@ import threading
 import numpy as np
 import pytest
 from support import projects
-from support.launches import path_taken
+from support.launches import REPEATS, path_taken
 
 pytestmark = pytest.mark.gpu
 
@@ -52,25 +52,15 @@ class OnlyInterface:
 def test_torch_launches_take_the_fast_path(k, torch, launcher):
     x, y = torch.ones(8, device="cuda"), torch.zeros(8, device="cuda")
     warm(k.saxpy[1, 8], 8, 0.5, x, y)
-    assert path_taken(k.saxpy[1, 8], 8, 2.0, x, y) == launcher.removeprefix("by_")
+    assert path_taken(k.saxpy[1, 8], 8, 2.0, x, y) == REPEATS[launcher]
     assert y.tolist() == [3] * 8
 
 
-@pytest.mark.parametrize("release", ["2.11.0+cu130", "2.11.0a0+git1", "2.11.1", "3.0.0"])
-def test_only_a_tested_torchs_memory_is_read(load, torch, monkeypatch, release):
-    tested = release == "2.11.0+cu130"
-    if tested and not torch.__version__.startswith("2.11.0"):
-        pytest.skip("this is another release of PyTorch")
-    asked = []
-    is_neg = torch.Tensor.is_neg
-    monkeypatch.setattr(torch, "__version__", release)
-    monkeypatch.setattr(torch.Tensor, "is_neg", lambda self: asked.append(1) or is_neg(self))
+def test_a_fast_path_refuses_a_negated_view(load, torch):
     saxpy = load("by_native").saxpy[1, 8]
     x, y = torch.ones(8, device="cuda"), torch.zeros(8, device="cuda")
     warm(saxpy, 8, 0.5, x, y)
-    asked.clear()
-    assert path_taken(saxpy, 8, 2.0, x, y) == "native"
-    assert len(asked) == (0 if tested else 2)
+    assert path_taken(saxpy, 8, 2.0, x, y) == "fast"
     with pytest.raises(ValueError, match="negated"):
         saxpy(8, 2.0, torch._neg_view(x), y)
     assert y.tolist() == [3] * 8
@@ -123,7 +113,7 @@ def test_a_fast_path_tells_good_tensors_from_bad_at_every_rank(k, torch, shape, 
                 k.saxpy[1, 1](1, 1.0, x, y)
         good = [ones(), ones(7), ones(3, 5), ones(8)[::8], ones(4, 1).t(), ones().requires_grad_()]
         for x in good:
-            assert path_taken(k.saxpy[1, 1], 1, 1.0, x, y) != "complete"
+            assert path_taken(k.saxpy[1, 1], 1, 1.0, x, y) != "checked"
     assert y.item() == len(good)
 
 
@@ -165,7 +155,7 @@ def test_a_kept_launch_follows_the_current_stream(k, torch, slow_fill):
             slow_fill(x, value)
             y.zero_()
             for launch in (kept, k.saxpy.configure(1, 8, stream=stream)):
-                assert path_taken(launch, 8, 1.0, x, y) != "complete"
+                assert path_taken(launch, 8, 1.0, x, y) != "checked"
             assert y.tolist() == [2 * value] * 8
 
 

@@ -10,7 +10,7 @@ from support.optional import needs_module
 pytestmark = pytest.mark.gpu
 
 
-@pytest.fixture(params=["operators", "operators_by_native"])
+@pytest.fixture(params=["operators", "operators_by_python"])
 def ops(request, load):
     load(request.param)
     return sys.modules[request.param]
@@ -18,8 +18,8 @@ def ops(request, load):
 
 def test_inductor_and_its_cuda_graphs(load):
     torch = needs_module("torch")
-    load("operators_by_native")
-    ops = sys.modules["operators_by_native"]
+    load("operators_by_python")
+    ops = sys.modules["operators_by_python"]
 
     def function(x, seen):
         return ops.multiply(ops.double_and_count(x + 1, seen), x).sum()

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support.launches import path_taken
+from support.launches import REPEATS, path_taken
 
 pytestmark = pytest.mark.gpu
 
@@ -23,7 +23,7 @@ def on_gpu(request):
 def test_a_short_view_is_refused_after_long_ones(k, on_gpu, launcher):
     x, big = on_gpu(np.ones(1024, "f4")), on_gpu(np.zeros(1024, "f4"))
     paths = [path_taken(k.axpy[4, 256], 1024, 1.0, x, big) for _ in range(3)]
-    assert paths[-1] == launcher.removeprefix("by_")
+    assert paths[-1] == REPEATS[launcher]
     for short in (big[:10], big[1:], big[:0]):
         with pytest.raises(ValueError, match=f"'y'.*= 1024 elements.* has {len(short)}$"):
             k.axpy[4, 256](1024, 1.0, x, short)
@@ -36,7 +36,7 @@ def test_strided_arrays_have_their_span(k, on_gpu, launcher):
     for column in range(4):
         path = path_taken(k.gather[1, 4], table[:, column], 6, 4, out)
         assert out.tolist() == host[:, column].tolist()
-    assert path == launcher.removeprefix("by_")
+    assert path == REPEATS[launcher]
     for x, stride, message in (
         (table[:3, 0], 6, "spans 13$"),
         (table[:2, :2].T, 3, "spans 8$"),
@@ -64,7 +64,7 @@ def test_a_struct_follows_a_tensor_that_moves_or_shrinks(k, launcher):
         settings.in_, settings.out = x, out
         k.step[1, 1](settings)
     x.set_(torch.full((4,), 7.0, device="cuda"))
-    assert path_taken(k.step[1, 1], settings) == launcher.removeprefix("by_")
+    assert path_taken(k.step[1, 1], settings) == REPEATS[launcher]
     assert out.tolist() == [7] * 4
     x.resize_(3)
     with pytest.raises(ValueError, match=r"at p\.in needs"):
@@ -94,7 +94,7 @@ def test_a_fast_path_orders_both_streams(load, launcher, name):
             launch(8, 1.0, x, y)
             after = y.tolist()
             assert after == [value + (9 + value if value else 1) + 10 + value] * 8
-    assert path == launcher.removeprefix("by_")
+    assert path == REPEATS[launcher]
 
 
 @pytest.mark.parametrize("overlap", [False, True])

@@ -277,7 +277,7 @@ def test_a_runs_overrides_are_obeyed(project, tmp_path):
     # Neither of these bears on a build with the pinned NVRTC.
     unchanged |= {"CUDA_HOME": "/nowhere", "CUDAHOSTCXX": "none"}
     assert plain.python(TARGET, env=unchanged).stderr == ""
-    for name, value in {"CUDA": "13", "TOOLCHAIN": "system", "LAUNCHER": "native"}.items():
+    for name, value in {"CUDA": "13", "TOOLCHAIN": "system", "LAUNCHER": "python"}.items():
         warning = plain.python(TARGET, env={f"GPU_BUILD_{name}": value}).stderr
         assert f"the variable GPU_BUILD_{name} has changed" in warning
 

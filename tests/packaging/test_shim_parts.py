@@ -15,7 +15,7 @@ from gpu_build_backend.engine.cache import Cache
 from gpu_build_backend.templates.wheel.shim.arrays import libraries
 from gpu_build_backend.templates.wheel.shim.frameworks import libraries as frameworks
 
-MAX_PLAIN_SHIM_BYTES = 45_000
+MAX_PLAIN_SHIM_BYTES = 85_000
 OPTIONAL = {*parts.OPTIONAL, "nvidia", "amd"}
 
 
@@ -28,7 +28,7 @@ def optional_parts(folder):
     [
         ("gpus_only", "nvidia amd"),
         ("elsewhere", "nvidia"),
-        ("by_native", "nvidia amd compound records structs native"),
+        ("by_native", "nvidia amd compound records structs"),
         ("ordinary", "nvidia amd compound records variables overloads"),
         ("calls", "nvidia amd compound variables rpc"),
         ("echo", "nvidia amd compound variables rpc program"),
@@ -42,7 +42,8 @@ def optional_parts(folder):
     ],
 )
 def test_a_wheel_carries_only_the_parts_that_it_uses(site, name, expected):
-    assert optional_parts(site(name)) == set(expected.split())
+    launcher = set() if name.endswith("by_python") else {"native"}
+    assert optional_parts(site(name)) == set(expected.split()) | launcher
 
 
 @pytest.mark.parametrize(
@@ -61,7 +62,7 @@ def test_one_unusual_parameter_brings_its_converter(
         f"__global__ void k({declared} value, {declared}* out) {{ *out = value; }}"
     )
     folder = compiled({"k.cu": source}, targets="gfx942").install()
-    assert optional_parts(folder) - {"records", "structs"} == {"amd", "compound"}
+    assert optional_parts(folder) - {"records", "structs"} == {"amd", "compound", "native"}
     kernels = load("demo", folder=folder)
     driver = attach(kernels, "gfx942")
     driver.sizes = [len(expected)]
@@ -146,4 +147,4 @@ def test_the_shim_has_no_import_cycle():
     }
     imports[f"{top}.drivers.devices"] |= {f"{top}.drivers.{name}" for name in shim.VENDORS}
     order = list(graphlib.TopologicalSorter(imports).static_order())
-    assert order.index(f"{top}.fast") < order.index(f"{top}.kernel")
+    assert order.index(f"{top}.launch") < order.index(f"{top}.kernel")

@@ -1,4 +1,4 @@
-"""Each unusual launch gets a fast path, which must call the driver as the complete one does."""
+"""Each unusual launch gets a fast path, which must call the driver as the checked one does."""
 
 import struct
 from collections import namedtuple
@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from support.launches import Exported, path_taken, pretend_cupy
+from support.launches import REPEATS, Exported, path_taken, pretend_cupy
 
 ORDERING = ("EventRecord", "StreamWaitEvent", "StreamSynchronize")
 Slice = namedtuple("Slice", "length data")
@@ -27,7 +27,7 @@ def observed(k, launch, *args):
 def repeated(k, launcher, kernel, launch, *args):
     k.fake.sizes = [param.size for param in kernel.params]
     paths, effects = zip(*(observed(k, launch, *args) for _ in range(3)), strict=True)
-    assert (paths[0], paths[-1]) == ("complete", launcher.removeprefix("by_"))
+    assert (paths[0], paths[-1]) == ("checked", REPEATS[launcher])
     assert effects[0] == effects[-1]
     return effects[-1]
 
@@ -99,7 +99,7 @@ def test_another_stream(k, launcher, cupy):
     cupy.stream.ptr = 30
     k.fake.capturing = {60}  # which must not wait for work outside the graph
     path, (_, order) = observed(k, launch, 4, 0.5, cupy.array, cupy.array)
-    assert (path, order) == ("complete", [])
+    assert (path, order) == ("checked", [])
 
 
 def test_dlpack_beside_another_library(k, launcher, cupy):
@@ -113,9 +113,27 @@ def test_dlpack_beside_another_library(k, launcher, cupy):
             k.saxpy[1, 1](4, 0.5, cupy.array, Exported(k, wrong))
     assert len(k.fake.launches) == 3
     k.fake.failing = {"StreamSynchronize": 700}
-    with pytest.raises(k.gpu.Error, match="saxpy failed on device 1"):
+    with pytest.raises(k.gpu.Error, match=r"saxpy failed on device 1|StreamSynchronize failed"):
         k.saxpy[1, 1](4, 0.5, cupy.array, x)
     assert len(k.fake.launches) == 4
+
+
+@pytest.mark.parametrize(("current", "own"), [(0, 1), (1, 0)])
+def test_another_device_is_current(k, launcher, current, own):
+    x = k.gpu.empty(4, "float32", device=own)
+    k.gpu.load(current)
+    k.fake.current = current
+    sent, _ = repeated(k, launcher, k.saxpy, k.saxpy[1, 1], 4, 0.5, x, x)
+    assert (sent.device, k.fake.current) == (own, current)
+
+
+def test_sizes_of_numpys_types(k, launcher):
+    x = k.gpu.empty(4, "float32")
+    launch = k.saxpy[(np.int64(3), 2), np.uint8(200)]
+    sent, _ = repeated(k, launcher, k.saxpy, launch, 4, 0.5, x, x)
+    assert sent.shape[:6] == (3, 2, 1, 200, 1, 1)
+    with pytest.raises(TypeError, match="integers"):
+        k.saxpy[(np.float32(3), 2), 1](4, 0.5, x, x)
 
 
 def test_an_overloaded_name(compiled, load, attach):
@@ -126,6 +144,6 @@ def test_an_overloaded_name(compiled, load, attach):
     for _ in range(4):
         paths = [path_taken(k.f[1, 1], x, 1) for x in arrays.values()]
         assert [each.name[-3:] for each in k.fake.launches[-2:]] == list(arrays)
-    assert paths == ["python", "python"]
+    assert paths == ["fast", "fast"]
     with pytest.raises(TypeError, match="no overload"):
         k.f[1, 1](arrays["Pds"], 2**15)

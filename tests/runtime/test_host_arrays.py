@@ -4,6 +4,8 @@ import array
 
 import numpy as np
 import pytest
+from support import wheels
+from support.launches import path_taken
 from support.optional import needs_module
 
 
@@ -145,3 +147,46 @@ def test_a_module_without_the_target_is_as_it_was(load, attach, monkeypatch):
     assert "Fake" in repr(kernels.gpu.empty(1, "int8"))
     with pytest.raises(TypeError, match="in host memory"):
         add(kernels, np.ones(4, "float32"), None)
+
+
+@pytest.mark.parametrize("library", ["numpy", "torch", "gpu"])
+def test_the_cpu_has_fast_paths(kernels, library):
+    x, y = np.ones(4, "f4"), np.zeros(4, "f4")
+    if library == "torch":
+        x, y = map(needs_module("torch").from_numpy, (x, y))
+    elif library == "gpu":
+        x, y = map(kernels.gpu.to_device, (x, y))
+    paths = [path_taken(kernels.saxpy[2, 2], 3, 1.0, x, y) for _ in range(4)]
+    assert paths == ["checked", "checked", "fast", "fast"]
+    assert np.asarray(y).tolist() == [4, 4, 4, 0]
+
+
+def test_a_fast_path_refuses_what_the_checked_path_does(kernels):
+    x, y = np.ones(4, "f4"), np.zeros(4, "f4")
+    add(kernels, x, y)
+    frozen = np.zeros(4, "f4")
+    frozen.flags.writeable = False
+    faults = {
+        "read-only": frozen,
+        "float64": np.zeros(4),
+        "big-endian": np.zeros(4, ">f4"),
+        "contiguous": np.zeros(8, "f4")[::2],
+        "transposed": np.zeros((2, 2), "f4").T,
+        "aligned": np.zeros(17, "u1")[1:].view("f4"),
+        "masked": np.ma.zeros(4, "f4"),
+    }
+    for words, wrong in faults.items():
+        with pytest.raises((TypeError, ValueError), match=words):
+            kernels.saxpy[1, 4](4, 1.0, x, wrong)
+        assert not wrong.any()
+    assert path_taken(kernels.saxpy[1, 4], 4, 1.0, frozen, y) == "fast"
+
+
+def test_a_fault_on_a_fast_path_is_raised_once(compiled, load):
+    source = "#include <cassert>\n__global__ void k(int* runs) { assert(++*runs < 4); }"
+    kernels = load("demo", folder=compiled({"k.cu": source}, targets=wheels.own_cpu()).install())
+    runs = np.zeros(1, "i4")
+    assert [path_taken(kernels.k[1, 1], runs) for _ in range(3)][-1] == "fast"
+    with pytest.raises(kernels.gpu.Error, match=r"^k: .*runs < 4"):
+        kernels.k[1, 1](runs)
+    assert runs == 4

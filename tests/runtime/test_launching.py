@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from support import fake
-from support.launches import Exported, Foreign, path_taken, pretend_cupy, sent
+from support.launches import REPEATS, Exported, Foreign, path_taken, pretend_cupy, sent
 
 
 def test_a_launch_reaches_the_driver(k):
@@ -32,7 +32,7 @@ def test_a_launch_reaches_the_driver(k):
 def test_the_fast_path_takes_over(k, launcher):
     x = k.gpu.empty(4, "float32")
     sent(k, "saxpy", 4, 0.5, x, x)
-    assert path_taken(k.saxpy[7, 9], 5, 1.5, x, x) == launcher.removeprefix("by_")
+    assert path_taken(k.saxpy[7, 9], 5, 1.5, x, x) == REPEATS[launcher]
     assert k.fake.launches[-1].shape == (7, 1, 1, 9, 1, 1, 0)
     assert k.fake.launches[-1].args[:2] == [struct.pack("i", 5), struct.pack("f", 1.5)]
 
@@ -45,7 +45,7 @@ def test_a_kept_launch_gets_the_fast_paths_that_come_later(k, launcher):
         launch(4, 0.5, x, y)
     k.fake.sizes = [4, 4, 8, 8]
     for launch, y in calls:
-        assert path_taken(launch, 4, 0.5, x, y) == launcher.removeprefix("by_")
+        assert path_taken(launch, 4, 0.5, x, y) == REPEATS[launcher]
     assert [(each.shape, any(each.args[3])) for each in k.fake.launches[-4:]] == [
         (shape, given)
         for shape in ((2, 1, 1, 3, 1, 1, 0), (4, 1, 1, 5, 1, 1, 8))

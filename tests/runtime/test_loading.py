@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from support import fake, projects
+from support.launches import path_taken
 
 from gpu_build_backend import shim
 from gpu_build_backend.templates.wheel.shim import arrays
@@ -222,13 +223,13 @@ def test_the_hip_runtime_that_is_loaded_already_is_used(compiled, tmp_path):
     assert done.stdout == "1 False\n"
 
 
-def test_an_extension_that_cannot_load_falls_back_to_python(site, load, attach, tmp_path):
+def test_a_launcher_that_cannot_load_leaves_the_work_to_python(site, load, attach, tmp_path):
     folder = Path(shutil.copytree(site("by_native"), tmp_path / "site"))
-    next(folder.rglob("_native.abi3.so")).write_bytes(b"for another machine")
+    for library in folder.rglob("linux-*.so"):
+        library.write_bytes(b"for another machine")
     kernels = load("by_native", folder=folder)
     driver = attach(kernels, "sm_90")
-    for _ in range(3):
-        kernels.nothing[1, 1]()
+    assert [path_taken(kernels.nothing[1, 1]) for _ in range(3)] == ["checked"] * 3
     assert len(driver.launches) == 3
 
 

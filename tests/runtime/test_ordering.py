@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 from support import fake, projects
-from support.launches import Foreign, pretend_cupy, sent
+from support.launches import REPEATS, Foreign, pretend_cupy, sent
 
 TESTS = projects.ROOT / "tests"
 
@@ -150,10 +150,10 @@ def test_other_wheels_arrays_wait_for_nothing(site, launcher, tmp_path):
     """
     stored = projects.install(TESTS / "stored/format_2-1.0-py3-none-any.whl", tmp_path)
     done = projects.python(code, site(launcher), site("gpus_only"), stored, TESTS)
-    fast = launcher.removeprefix("by_")
+    fast = REPEATS[launcher]
     assert done.stdout.split() == [
-        *("complete", "complete", fast, "refused", "refused"),
-        *("complete", fast, fast, "refused", "refused"),
+        *("checked", "checked", fast, "refused", "refused"),
+        *("checked", fast, fast, "refused", "refused"),
         "0",
     ]
 
@@ -198,7 +198,7 @@ def test_the_c_header_stays_in_a_green_context(tmp_path):
         }
     """
     library = tmp_path / "run.so"
-    flags = ("-shared", "-fPIC", f"-I{projects.ROOT / 'templates'}", "-o", library)
+    flags = ("-shared", "-fPIC", f"-I{projects.ROOT / 'templates/host'}", "-o", library)
     projects.run("gcc", *flags, "-xc", "-", input=program)
     code = f"""
         import ctypes

@@ -19,7 +19,6 @@ WITH_FAKES = [
 WITH_NUMBERS = ["computing/test_numbers.py", "computing/test_calls_and_programs.py"]
 # These need a library or a tool that only this Python has.
 NOT_FOR_GUESTS = [
-    "by_native",
     "vendors_bindings",
     "other_wheels_arrays",
     "finaliser_launches",
@@ -71,7 +70,7 @@ def test_windows(run_on, once):
         "runtime/test_triton_calls.py",
         "runtime/on_windows.py",
     ]
-    wheels = "by_python by_native ordinary calls echo everywhere jit_ptx operators host_calls_sample triton_by_python"
+    wheels = "by_native ordinary calls echo everywhere jit_ptx operators host_calls_sample triton_by_native"
     assert run_on("python-windows", "windows", files, wheels.split()) >= 170
 
 
@@ -108,9 +107,9 @@ def on_a_terminal(command, folder, env):
 def test_arm(run_on):
     files = ["runtime/test_launching.py", *WITH_NUMBERS]
     on_cpu = [
-        f"{name}_on_cpu{guests.FOR_ARM}" for name in ("by_python", "ordinary", "calls", "echo")
+        f"{name}_on_cpu{guests.FOR_ARM}" for name in ("by_native", "ordinary", "calls", "echo")
     ]
-    assert run_on("python-aarch64", "aarch64", files, ["by_python", *on_cpu], ["gfx942"]) >= 45
+    assert run_on("python-aarch64", "aarch64", files, ["by_native", *on_cpu], ["gfx942"]) >= 45
 
 
 @pytest.mark.needs("python-free-threaded")
@@ -121,6 +120,6 @@ def test_free_threaded(run_on):
         "computing/test_operators.py",
         "runtime/without_the_gil.py",
     ]
-    on_cpu = [f"{name}_on_cpu" for name in ("by_python", "ordinary", "calls", "echo", "operators")]
+    on_cpu = [f"{name}_on_cpu" for name in ("by_native", "ordinary", "calls", "echo", "operators")]
     wheels = ["by_python", "by_native", "ordinary", *on_cpu]
     assert run_on("python-free-threaded", "x86_64", files, wheels) >= 160

@@ -157,8 +157,8 @@ def test_a_grid_function_and_a_stream(k, launcher):
         assert (k.fake.launches[-1].shape[0], k.fake.launches[-1].stream) == (n // 128, 0)
     for _ in range(2):  # this kind of grid is new
         files = files_run(lambda: k.scale[(2,)](x, x, None, 1, 256, 1.0, BLOCK=128))
-    assert "<choose scale>" in files and not files & {"arguments.py", "calls.py"}
-    assert any(name.startswith("<launch") for name in files) == (launcher == "by_python")
+    assert "<choose scale>" in files and "calls.py" not in files
+    assert ("arguments.py" in files) == (launcher == "by_python")
 
 
 def test_a_program_may_span_a_cluster(start_triton):

@@ -6,7 +6,7 @@ import struct
 import ml_dtypes
 import numpy as np
 import pytest
-from support.launches import Foreign, path_taken, sent
+from support.launches import REPEATS, Foreign, path_taken, sent
 from support.projects import KERNELS
 
 from gpu_build_backend.binary.dwarf import MAX_DEPTH
@@ -54,10 +54,10 @@ def test_records_whose_fields_lie_elsewhere_are_refused(k, dtype):
         "V16",
     ],
 )
-def test_records_that_agree_with_the_struct_are_taken(k, dtype):
+def test_records_that_agree_with_the_struct_are_taken(k, launcher, dtype):
     array = k.gpu.empty(2, dtype)
     sent(k, "particles", array, None)
-    assert path_taken(k.particles[1, 1], array, None) != "complete"
+    assert path_taken(k.particles[1, 1], array, None) == REPEATS[launcher]
 
 
 def test_fields_of_one_type_may_not_change_places(k):

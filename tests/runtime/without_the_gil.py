@@ -18,25 +18,24 @@ def the_gil_stays_off():
     assert not sys._is_gil_enabled()
 
 
-def test_a_native_wheel_falls_back(load, attach):
+def test_the_c_launcher_serves(load, attach):
     k = load("by_native")
     attach(k, "sm_90")
     paths = [path_taken(k.nothing[1, 1]) for _ in range(3)]
-    assert paths == ["complete", "complete", "python"]
+    assert paths == ["checked", "checked", "fast"]
 
 
-def test_a_build_falls_back(load, tmp_path):
-    """From a finished image, which needs no compiler."""
+def test_the_backend_builds(load, tmp_path):
+    """From a finished image and without the launcher, which needs no compiler."""
     (cubin,) = (image.data for image in load("by_python").gpu.images if image.target == "sm_90")
-    folder = projects.make(tmp_path / "p", {"k.cubin": cubin}, project='launcher = "native"')
+    folder = projects.make(tmp_path / "p", {"k.cubin": cubin}, project='launcher = "python"')
     done = projects.hook(folder, "build_wheel", str(tmp_path))
     assert done.stdout.endswith("-py3-none-any.whl\n")
-    assert "warning: a free-threaded Python cannot have the native launcher" in done.stderr
 
 
 @pytest.mark.parametrize("attempt", range(10))
 def test_threads_race_from_the_first_use_on(load, attach, arch, attempt):
-    k = load("by_python")
+    k = load("by_native")
     driver = attach(k, arch)
     driver.current, driver.sizes = 0, [4]
     # The fake's own lists are to be written by one thread at a time.

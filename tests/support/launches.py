@@ -4,18 +4,19 @@ import os
 import sys
 from types import SimpleNamespace
 
+# The path that repeats a launch, in the wheels of each launcher.
+REPEATS = {"by_native": "fast", "by_python": "checked"}
+
 
 def path_taken(launch, *args):
-    """Launches, and tells by the code that ran whether that was "complete", "python" or "native"."""
+    """Launches, and tells by the code that ran whether that was the "checked" path or a "fast" one."""
     files = set()
     sys.setprofile(lambda frame, *_: files.add(os.path.basename(frame.f_code.co_filename)))
     try:
         launch(*args)
     finally:
         sys.setprofile(None)
-    if "arguments.py" in files:
-        return "complete"
-    return "python" if any(name.startswith("<launch") for name in files) else "native"
+    return "checked" if "arguments.py" in files else "fast"
 
 
 def sent(k, name, *args, **named):

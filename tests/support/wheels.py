@@ -14,6 +14,7 @@ from support import corpus, guests, libraries, projects, tables, triton_projects
 from support.projects import KERNELS
 
 BOTH = "sm_75 sm_90 sm_100 sm_120 gfx942 gfx1100"
+WITHOUT_C = 'launcher = "python"'
 INSTANCES = (
     'instantiate = { functions_f32 = "functions<float>", functions_f64 = "functions<double>" }'
 )
@@ -98,18 +99,16 @@ def published(folder, name):
 
 
 PROJECTS = {
-    "by_python": kernels("signatures.cu", targets=BOTH),
-    "by_native": kernels("signatures.cu", targets=BOTH, project='launcher = "native"'),
-    "types_by_python": kernels("types.cu", "nvidia_types.cu", **TYPES),
-    "types_by_native": kernels(
-        "types.cu", "nvidia_types.cu", **TYPES, project='launcher = "native"'
+    "by_python": kernels("signatures.cu", targets=BOTH, project=WITHOUT_C),
+    "by_native": kernels("signatures.cu", targets=BOTH),
+    "types_by_python": kernels("types.cu", "nvidia_types.cu", **TYPES, project=WITHOUT_C),
+    "types_by_native": kernels("types.cu", "nvidia_types.cu", **TYPES),
+    "tables_by_python": kernels(
+        "tables.cu", targets="sm_90 gfx942", module=tables.SETTINGS, project=WITHOUT_C
     ),
-    "tables_by_python": kernels("tables.cu", targets="sm_90 gfx942", module=tables.SETTINGS),
-    "tables_by_native": kernels(
-        "tables.cu", targets="sm_90 gfx942", module=tables.SETTINGS, project='launcher = "native"'
-    ),
+    "tables_by_native": kernels("tables.cu", targets="sm_90 gfx942", module=tables.SETTINGS),
     "operators": with_operators,
-    "operators_by_native": partial(with_operators, project='launcher = "native"'),
+    "operators_by_python": partial(with_operators, project=WITHOUT_C),
     "ptx_only": kernels("signatures.cu", targets="compute_75"),
     "ordinary": kernels("names.cu", "warps.cu", "math.cu", targets=BOTH, module=INSTANCES),
     "debugged": kernels("names.cu", targets="sm_90 compute_75", module="debug = true"),

@@ -10,8 +10,8 @@ MATH_FUNCTIONS = (*_MATH, *(f"{name}f" for name in _MATH), "lgamma_r", "lgammaf_
 
 _C = """
 __errno_location __tls_get_addr bcmp calloc clock_gettime fflush flockfile free funlockfile fwrite madvise malloc
-memchr memcmp memcpy memmove memset mmap msync munmap posix_memalign printf realloc sched_yield
-snprintf stdout strchr strcspn strerror strlen strspn vsnprintf
+memchr memcmp memcpy memmove memset mmap msync munmap posix_memalign printf realloc sched_getaffinity
+sched_yield snprintf stdout strchr strcspn strerror strlen strspn vsnprintf
 """.split()
 
 SYMBOLS = {

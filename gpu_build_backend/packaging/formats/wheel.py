@@ -13,7 +13,6 @@ import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from packaging.tags import Tag
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from gpu_build_backend.model.errors import BuildError
@@ -42,18 +41,14 @@ def record_hash(data: bytes) -> str:
 
 def distribution_of(wheel: Path) -> str:
     """Return a wheel's normalised distribution name, with underscores as in a file's name."""
-    return _parse_name(wheel)[0].replace("-", "_")
-
-
-def _parse_name(wheel: Path) -> tuple[str, frozenset[Tag]]:
     try:
-        name, _, _, tags = parse_wheel_filename(wheel.name)
+        name, *_ = parse_wheel_filename(wheel.name)
     except InvalidWheelFilename as error:
         raise BuildError(
             f"the inner backend made a wheel that installers refuse: {error}. Check the project's "
             "name and version, or upgrade that backend."
         ) from None
-    return name, tags
+    return name.replace("-", "_")
 
 
 def check_free(packages: Iterable[str], existing: Iterable[str]) -> None:
@@ -75,16 +70,12 @@ def check_free(packages: Iterable[str], existing: Iterable[str]) -> None:
                 )
 
 
-def extend(inner: Path, files: dict[str, bytes], folder: Path, binary_tags: list[Tag]) -> Path:
+def extend(inner: Path, files: dict[str, bytes], folder: Path) -> Path:
     """Write the inner backend's wheel to `folder` with `files` added, and return its path.
 
-    `files` replace members of the same name. A pure wheel is retagged with `binary_tags`, if there
-    are any.
+    `files` replace members of the same name.
     """
-    _, tags = _parse_name(inner)
-    pure = all(tag.abi == "none" and tag.platform == "any" for tag in tags)
-    retag = pure and bool(binary_tags)
-    final = folder / (_retagged_name(inner.name, binary_tags) if retag else inner.name)
+    final = folder / inner.name
     epoch = output.source_date_epoch()
     now = time.gmtime(max(_ZIP_EPOCH, time.time() if epoch is None else epoch))[:6]
     with (
@@ -107,10 +98,7 @@ def extend(inner: Path, files: dict[str, bytes], folder: Path, binary_tags: list
 
         paths = (entries.keys() | files.keys()) - {record}
         for path in sorted(paths, key=lambda path: (path.startswith(metadata), path)):
-            data = files[path] if path in files else source.read(path)
-            if retag and path == metadata + "WHEEL":
-                data = _retagged_metadata(data, binary_tags)
-            add(path, data)
+            add(path, files[path] if path in files else source.read(path))
         add(record, _record_file(record, rows))
     return final
 
@@ -142,24 +130,3 @@ def check_no_clash(in_both: Iterable[str]) -> None:
             raise Collision(
                 f"{path} is generated, and the project has one. Rename that file.", path
             )
-
-
-def _retagged_name(name: str, tags: list[Tag]) -> str:
-    """Return a wheel's file name with these tags.
-
-    What comes before the tags stays as the inner backend spelled it, to match .dist-info.
-    """
-    parts = [
-        name.rsplit("-", 3)[0],
-        ".".join(sorted({tag.interpreter for tag in tags})),
-        ".".join(sorted({tag.abi for tag in tags})),
-        ".".join(sorted({tag.platform for tag in tags})),
-    ]
-    return "-".join(parts) + ".whl"
-
-
-def _retagged_metadata(wheel_file: bytes, tags: list[Tag]) -> bytes:
-    lines = wheel_file.decode().splitlines()
-    kept = [line for line in lines if line and not line.startswith(("Tag:", "Root-Is-Purelib:"))]
-    added = ["Root-Is-Purelib: false", *(f"Tag: {tag}" for tag in tags)]
-    return "\n".join([*kept, *added, ""]).encode()

@@ -57,7 +57,7 @@ struct Extent {
   uintptr_t start() const { return address + lead; }
 };
 
-// The shim fills this in: see runtime/drivers/cpu.py.
+// The shim fills this in: see its drivers/cpu.py, and the launcher's cpu.h.
 struct Request {
   const Kernel* kernel;
   void* const* arguments;
@@ -67,7 +67,6 @@ struct Request {
   Triple block_size;
   unsigned dynamic_shared;
   unsigned is_cooperative;
-  unsigned cores;
   char message[message_size];  // why the launch failed
 };
 
@@ -77,6 +76,7 @@ struct Launch {
   const char* arguments;
   uint64_t block_count;
   uint64_t blocks_per_claim;
+  unsigned cores;
   unsigned has_failed;
   unsigned worker_count;
   unsigned worker_limit;

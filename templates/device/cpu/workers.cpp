@@ -132,7 +132,7 @@ void run_blocks(Launch& launch) {
     free(worker.frames);
   }
   if constexpr (is_checked) end_checks();
-  stacks->give_back(request.cores);
+  stacks->give_back(launch.cores);
 }
 
 void* work(void* argument) {
@@ -147,12 +147,22 @@ void* work(void* argument) {
   return nullptr;
 }
 
+// Those that the calling thread may run on.
+unsigned count_cores() {
+  unsigned long mask[128];
+  if (sched_getaffinity(0, sizeof mask, reinterpret_cast<cpu_set_t*>(mask))) return 1;
+  unsigned count = 0;
+  for (unsigned long word : mask) count += word ? __builtin_popcountl(word) : 0;
+  return count;
+}
+
 void plan(Launch& launch) {
+  launch.cores = count_cores();
   const Request& request = *launch.request;
   const Triple& grid = request.grid_size;
   launch.block_count = uint64_t(grid.x) * grid.y * grid.z;
   launch.worker_count = 1;
-  launch.worker_limit = least<uint64_t>(request.cores, launch.block_count);
+  launch.worker_limit = least<uint64_t>(launch.cores, launch.block_count);
   launch.blocks_per_claim = 1;
   if (request.is_cooperative && launch.block_count > max_workers) {
     fail_launch(launch, "a cooperative launch may have %u blocks on the CPU. Use a smaller grid", max_workers);

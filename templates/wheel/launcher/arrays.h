@@ -1,7 +1,7 @@
 /* Tests an array against one that has passed every check, and finds its memory. */
 #pragma once
 
-#include "records.h"
+#include "guards.h"
 
 /* DLPack 1.x: a tensor, an exported one, and the table of its C exchange API. */
 typedef struct {
@@ -28,26 +28,14 @@ typedef struct {
     int (*current_stream)(int device_type, int32_t device_id, void **out);
 } Exchange;
 
-typedef struct {
-    Getter getter;
-    PyObject *expected;
-} Probe;
-
-/* See arrays/torch_keys.py. With a value of 0, every probe is asked. */
-typedef struct {
-    uint64_t impl_offset, offset, value;
-} Keys;
-
 /* native/plans.py explains these fields. */
 typedef struct {
-    Keys keys;
-    Py_ssize_t probe_count;
-    const Probe *probes;
+    Guards guards;
     const Exchange *exchange;
-    PyObject *export;
-    Getter address, size, is_dense, measure, has_memory;
+    PyObject *export, *has_memory, *note_writes;
+    Getter address, size, is_dense, measure;
     uint64_t element_type, item_size, device_type, device, low_address;
-    uint64_t align, stride, is_strided, is_const;
+    uint64_t align, stride, is_strided, is_written, is_buffer;
 } Array;
 
 typedef struct {
@@ -64,39 +52,45 @@ static const Exchange *exchange_of(PyObject *capsule) {
     return exchange->major == 1 && exchange->view && exchange->current_stream ? exchange : NULL;
 }
 
-static int has_same_keys(const Keys *keys, PyObject *tensor) {
-    if (!keys->value) return 0;
-    const char *impl = *(char **)((char *)tensor + keys->impl_offset);
-    return *(const uint64_t *)(impl + keys->offset) == keys->value;
-}
-
-static int passes_probes(const Array *array, PyObject *value) {
-    for (Py_ssize_t index = 0; index < array->probe_count; ++index) {
-        const Probe *probe = &array->probes[index];
-        if (!take_equal(get(&probe->getter, value), probe->expected)) return 0;
+/* The strides are in units of `step` bytes, and none means a dense array. */
+static int lay_out(const Array *array, int rank, const int64_t *shape, const int64_t *strides, int64_t step, Memory *memory) {
+    const uint64_t align = array->align < array->item_size ? array->align : array->item_size;
+    int64_t size = array->item_size;
+    uint64_t reach = 0;
+    uint64_t before = 0;
+    int is_dense = 1;
+    for (int axis = rank - 1; axis >= 0; --axis) {
+        const int64_t length = shape[axis];
+        const int64_t stride = strides ? strides[axis] * step : size;
+        if (length != 1 && stride != size) {
+            is_dense = 0;
+            if (stride % (int64_t)align) return 0;
+        }
+        reach += (stride < 0 ? -stride : stride) * (length - 1);
+        if (stride < 0) before -= stride * (length - 1);
+        size *= length;
     }
-    return 1;
+    memory->size = size;
+    memory->span = size ? reach + array->item_size : 0;
+    memory->before = size ? before : 0;
+    return is_dense || array->is_strided;
 }
 
 static int from_tensor(const Array *array, const Tensor *tensor, Memory *memory) {
     if (!tensor->data || tensor->element_type != array->element_type) return 0;
-    uint64_t count = 1;
-    uint64_t reach = 0;
-    uint64_t before = 0;
-    int is_dense = 1;
-    for (int axis = tensor->rank - 1; axis >= 0; --axis) {
-        const int64_t length = tensor->shape[axis];
-        const int64_t stride = tensor->strides ? tensor->strides[axis] : (int64_t)count;
-        if (length != 1 && stride != (int64_t)count) is_dense = 0;
-        reach += (stride < 0 ? -stride : stride) * (length - 1);
-        if (stride < 0) before -= stride * (length - 1);
-        count *= length;
-    }
     memory->address = (uintptr_t)tensor->data + tensor->byte_offset;
-    memory->size = count * array->item_size;
-    memory->span = count ? (reach + 1) * array->item_size : 0;
-    memory->before = count ? before * array->item_size : 0;
-    return is_dense || array->is_strided;
+    return lay_out(array, tensor->rank, tensor->shape, tensor->strides, array->item_size, memory);
+}
+
+/* The guards have tested the element type, and the array owns the memory. */
+static int by_buffer(const Array *array, PyObject *value, Memory *memory) {
+    Py_buffer buffer;
+    if (PyObject_GetBuffer(value, &buffer, PyBUF_STRIDES)) return 0;
+    memory->address = (uintptr_t)buffer.buf;
+    const int is_taken = !(buffer.readonly && array->is_written) &&
+                         lay_out(array, buffer.ndim, (int64_t *)buffer.shape, (int64_t *)buffer.strides, 1, memory);
+    PyBuffer_Release(&buffer);
+    return is_taken;
 }
 
 static int by_exchange(const Array *array, PyObject *value, Memory *memory) {
@@ -107,27 +101,25 @@ static int by_exchange(const Array *array, PyObject *value, Memory *memory) {
 }
 
 static int by_export(const Array *array, PyObject *value, uint64_t stream, Memory *memory) {
-    PyObject *handle = PyLong_FromUnsignedLong(stream);
-    PyObject *capsule = handle ? PyObject_CallFunctionObjArgs(array->export, value, handle, NULL) : NULL;
-    Py_XDECREF(handle);
+    PyObject *capsule = PyObject_CallFunction(array->export, "OK", value, stream);
     if (!capsule) return 0;
     memory->capsule = capsule;
     const Tensor *tensor;
     if (PyCapsule_IsValid(capsule, "dltensor_versioned")) {
         const Versioned *exported = PyCapsule_GetPointer(capsule, "dltensor_versioned");
-        const uint64_t forbidden = array->is_const ? COPIED : COPIED | READ_ONLY;
+        const uint64_t forbidden = array->is_written ? COPIED | READ_ONLY : COPIED;
         if (exported->major != 1 || exported->flags & forbidden) return 0;
         tensor = &exported->tensor;
     } else {
         tensor = PyCapsule_GetPointer(capsule, "dltensor");
     }
-    return tensor && from_tensor(array, tensor, memory) && memory->address >= array->low_address;
+    return tensor && from_tensor(array, tensor, memory);
 }
 
 static int take_extent(PyObject *pair, Memory *memory) {
     const int is_read = pair && take_unsigned(PySequence_GetItem(pair, 0), &memory->before) &&
                         take_unsigned(PySequence_GetItem(pair, 1), &memory->span);
-    Py_XDECREF(pair);
+    Py_DecRef(pair);
     return is_read;
 }
 
@@ -141,36 +133,28 @@ static int by_getters(const Array *array, PyObject *value, Memory *memory) {
 
 /* `stream` is the one that an export is for. `memory` starts zeroed. */
 static int find_memory(const Array *array, PyObject *value, uint64_t stream, Memory *memory) {
-    if (!has_same_keys(&array->keys, value) && !passes_probes(array, value)) return 0;
+    if (!passes_all(&array->guards, value)) return 0;
     int is_found;
     if (array->exchange) is_found = by_exchange(array, value, memory);
     else if (array->export) is_found = by_export(array, value, stream, memory);
+    else if (array->is_buffer) is_found = by_buffer(array, value, memory);
     else is_found = by_getters(array, value, memory);
     if (!is_found || !memory->address || memory->address & (array->align - 1)) return 0;
     if (array->stride > 1 && memory->size % array->stride) return 0;
-    if (memory->address >= array->low_address || !is_present(&array->has_memory)) return 1;
-    return take_equal(get(&array->has_memory, value), Py_True);
-}
-
-static void read_probe(PyObject *record, void *out) {
-    Probe *probe = out;
-    probe->getter = getter_field(record, "getter");
-    probe->expected = field(record, "expected");
+    if (memory->address >= array->low_address || !array->has_memory) return 1;
+    return take_equal(PyObject_CallFunction(array->has_memory, "OK", value, memory->address), Py_True);
 }
 
 static void read_array(PyObject *record, Array *array) {
-    PyObject *keys = field(record, "keys");
-    array->keys.impl_offset = number_field(keys, "impl_offset");
-    array->keys.offset = number_field(keys, "offset");
-    array->keys.value = number_field(keys, "value");
-    array->probes = list_field(record, "probes", &array->probe_count, sizeof(Probe), read_probe);
+    array->guards = guards_field(record, "guards");
     array->exchange = exchange_of(field(record, "exchange"));
     array->export = optional_field(record, "export");
     array->address = getter_field(record, "address");
     array->size = getter_field(record, "size");
     array->is_dense = getter_field(record, "is_dense");
     array->measure = getter_field(record, "measure");
-    array->has_memory = getter_field(record, "has_memory");
+    array->has_memory = optional_field(record, "has_memory");
+    array->note_writes = optional_field(record, "note_writes");
     array->element_type = number_field(record, "element_type");
     array->item_size = number_field(record, "item_size");
     array->device_type = number_field(record, "device_type");
@@ -179,5 +163,6 @@ static void read_array(PyObject *record, Array *array) {
     array->align = number_field(record, "align");
     array->stride = number_field(record, "stride");
     array->is_strided = number_field(record, "is_strided");
-    array->is_const = number_field(record, "is_const");
+    array->is_written = number_field(record, "is_written");
+    array->is_buffer = number_field(record, "is_buffer");
 }

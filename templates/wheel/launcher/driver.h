@@ -18,13 +18,17 @@ typedef struct {
     int (*launch)(uint64_t function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned shared,
                   uint64_t stream, void **params, void **extra);
     int (*launch_with_header)(const Header *header, uint64_t function, void **params, void **extra);
+    int (*launch_on_cpu)(void *request);
     int (*get_context)(uint64_t *out);
+    int (*set_context)(uint64_t context);
+    int (*get_device)(int *out);
     int (*is_capturing)(uint64_t stream, int *out);
     int (*record_event)(uint64_t event, uint64_t stream);
     int (*wait_for_event)(uint64_t stream, uint64_t event, unsigned flags);
     int (*wait_for_stream)(uint64_t stream);
     const char *attributes;
     uint64_t attribute_count, checks_context, context, max_threads_along_x, dlpack_device_type;
+    uint64_t device, is_cooperative;
 } Calls;
 
 typedef struct {
@@ -64,7 +68,7 @@ static int fire(const Calls *calls, const Launch *launch) {
                          header->block[1], header->block[2], header->shared, header->stream, launch->params, NULL);
 }
 
-/* Captures and other contexts are left to the complete path. */
+/* Captures and other contexts are left to the checked path. */
 static Outcome fire_in_order(const Calls *calls, const Launch *launch) {
     const Outcome refused = {0, 0};
     const uint64_t own = launch->header->stream;
@@ -81,16 +85,36 @@ static Outcome fire_in_order(const Calls *calls, const Launch *launch) {
     return (Outcome){1, status};
 }
 
-static Outcome submit(const Calls *calls, const Launch *launch) {
+static Outcome fire_in_context(const Calls *calls, const Launch *launch) {
     if (launch->other_count || launch->waits) return fire_in_order(calls, launch);
     const int may_fire = calls->checks_context || is_in_context(calls);
     return (Outcome){may_fire && !fire(calls, launch), 0};
+}
+
+/* If another device is current, the launch's own becomes current for its duration. A thread with no
+ * context is on device 0. */
+static Outcome submit(const Calls *calls, const Launch *launch) {
+    Outcome outcome = fire_in_context(calls, launch);
+    if (outcome.is_launched) return outcome;
+    int device = 0;
+    uint64_t previous = 0;
+    if (calls->get_context(&previous) || (previous && calls->get_device(&device))) return outcome;
+    if (device == (int)calls->device || calls->set_context(calls->context)) return outcome;
+    outcome = fire_in_context(calls, launch);
+    const int status = calls->set_context(previous);
+    if (outcome.is_launched && !outcome.later_status) outcome.later_status = status;
+    return outcome;
 }
 
 static void read_calls(PyObject *record, Calls *calls) {
     calls->launch = (void *)number_field(record, "launch");
     calls->launch_with_header = (void *)number_field(record, "launch_with_header");
     calls->get_context = (void *)number_field(record, "get_context");
+    calls->set_context = (void *)number_field(record, "set_context");
+    calls->get_device = (void *)number_field(record, "get_device");
+    calls->launch_on_cpu = (void *)number_field(record, "launch_on_cpu");
+    calls->device = number_field(record, "device");
+    calls->is_cooperative = number_field(record, "is_cooperative");
     calls->is_capturing = (void *)number_field(record, "is_capturing");
     calls->record_event = (void *)number_field(record, "record_event");
     calls->wait_for_event = (void *)number_field(record, "wait_for_event");

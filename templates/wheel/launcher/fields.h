@@ -13,7 +13,6 @@ typedef struct Setter {
 
 /* It lasts as long as its struct's class, and so as long as the process. */
 typedef struct {
-    PyObject_HEAD
     PyObject *field; /* of structs.py */
     uint64_t start;
     Setter *setters;
@@ -24,73 +23,59 @@ static int store(PyObject *target, uint64_t start, const Setter *setter, const c
     PyObject *bytes = held ? PyObject_GetAttr(target, bytes_name) : NULL;
     int is_stored = is_bytearray_of(bytes, start + setter->input.size);
     if (is_stored) memcpy(PyByteArray_AsString(bytes) + start, data, setter->input.size);
-    if (is_stored && setter->slot >= 0) {
-        Py_INCREF(value);
-        is_stored = PyList_SetItem(held, setter->slot, value) == 0;
-    }
-    Py_XDECREF(held);
-    Py_XDECREF(bytes);
+    if (is_stored && setter->slot >= 0) is_stored = PySequence_SetItem(held, setter->slot, value) == 0;
+    Py_DecRef(held);
+    Py_DecRef(bytes);
     return is_stored;
 }
 
 static int set_field(PyObject *self, PyObject *target, PyObject *value) {
-    const Descriptor *descriptor = (Descriptor *)self;
-    if (!value) {
-        PyErr_SetString(PyExc_AttributeError, "a struct's field cannot be deleted");
-        return -1;
-    }
-    for (const Setter *setter = descriptor->setters; setter; setter = setter->next) {
+    const Descriptor *descriptor = fields_of(self);
+    if (!value) return take_equal(PyObject_CallMethod(descriptor->field, "delete", "(O)", target), Py_None) ? 0 : -1;
+    for (const Setter *setter = __atomic_load_n(&descriptor->setters, __ATOMIC_ACQUIRE); setter; setter = setter->next) {
         char data[MAX_FIELD_BYTES]; /* so that a refused value changes nothing */
         Packing packing;
         start_packing(&packing, data);
-        if (pack(&packing, &setter->input, value) && store(target, descriptor->start, setter, data, value)) return 0;
+        const int is_set = pack(&packing, &setter->input, value) && store(target, descriptor->start, setter, data, value);
+        end_packing(&packing);
+        if (is_set) return 0;
         if (!clear_refusal()) return -1;
     }
-    PyObject *result = PyObject_CallMethod(descriptor->field, "setter", "OO", target, value);
-    Py_XDECREF(result);
+    PyObject *result = PyObject_CallMethod(descriptor->field, "set", "OO", target, value);
+    Py_DecRef(result);
     return result ? 0 : -1;
 }
 
-static PyObject *get_field(PyObject *self, PyObject *target, PyObject *Py_UNUSED(type)) {
-    if (!target) return Py_NewRef(self);
-    return PyObject_CallMethod(((Descriptor *)self)->field, "get", "(O)", target);
+static PyObject *get_field(PyObject *self, PyObject *target, PyObject *type) {
+    if (!target) return new_reference(self);
+    return PyObject_CallMethod(((Descriptor *)fields_of(self))->field, "get", "(O)", target);
 }
 
 static PyType_Slot descriptor_slots[] = {{Py_tp_descr_get, get_field}, {Py_tp_descr_set, set_field}, {0}};
-static PyType_Spec descriptor_spec = {
-    .name = "_native.Field",
-    .basicsize = sizeof(Descriptor),
-    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
-    .slots = descriptor_slots,
-};
 static PyObject *descriptor_type;
 
-static PyObject *new_descriptor(PyObject *Py_UNUSED(module), PyObject *source) {
+static PyObject *new_descriptor(PyObject *module, PyObject *source) {
     const uint64_t start = number_field(source, "start");
-    Descriptor *descriptor = PyErr_Occurred() ? NULL : PyObject_New(Descriptor, (PyTypeObject *)descriptor_type);
-    if (!descriptor) return NULL;
-    descriptor->field = Py_NewRef(source);
-    descriptor->start = start;
-    descriptor->setters = NULL;
-    return (PyObject *)descriptor;
+    PyObject *made = PyErr_Occurred() ? NULL : new_object(descriptor_type);
+    if (!made) return NULL;
+    *(Descriptor *)fields_of(made) = (Descriptor){.field = new_reference(source), .start = start};
+    return made;
 }
 
-/* A field that is too large for the stack is left to Python. */
-static PyObject *add_setter(PyObject *Py_UNUSED(module), PyObject *args) {
-    Descriptor *descriptor;
-    PyObject *record;
-    long slot;
-    if (!PyArg_ParseTuple(args, "O!Ol", descriptor_type, &descriptor, &record, &slot)) return NULL;
+/* A field that is too large for the stack is left to Python. The caller holds the module's lock. */
+static PyObject *add_setter(PyObject *module, PyObject *args) {
+    PyObject *owner, *record;
+    int slot;
+    if (!PyArg_ParseTuple(args, "OOi", &owner, &record, &slot)) return NULL;
     Setter *setter = PyMem_Calloc(1, sizeof(Setter));
     if (!setter) return PyErr_NoMemory();
     setter->slot = slot;
     read_input(record, &setter->input);
-    if (PyErr_Occurred() || setter->input.size > MAX_FIELD_BYTES) {
-        PyMem_Free(setter);
-        return PyErr_Occurred() ? NULL : PyBool_FromLong(0);
-    }
-    Py_INCREF(record); /* which owns the objects that the setter points to */
+    if (PyErr_Occurred()) return NULL;
+    if (setter->input.size > MAX_FIELD_BYTES) return PyBool_FromLong(0);
+    Py_IncRef(record); /* which owns the objects that the setter points to */
+    Descriptor *descriptor = fields_of(owner);
     setter->next = descriptor->setters;
-    descriptor->setters = setter;
+    __atomic_store_n(&descriptor->setters, setter, __ATOMIC_RELEASE);
     return PyBool_FromLong(1);
 }

@@ -4,11 +4,10 @@
 #include "arrays.h"
 #include "lengths.h"
 
-enum { MAX_ARRAYS = 64 };
+enum { MAX_ARRAYS = 256 };
 
-typedef enum { ARRAY, MEMBERS, STRUCT, ENCODED, NULL_POINTER, BOOLEAN, FLOAT, DOUBLE, SIGNED, UNSIGNED, WAYS } Way;
-static const char *const way_names[WAYS] = {"array",   "members", "struct", "encoded", "null",
-                                            "boolean", "float",   "double", "signed",  "unsigned"};
+/* In the order of WAYS in native/plans.py. */
+typedef enum { ARRAY, MEMBERS, STRUCT, ENCODED, NULL_POINTER, BOOLEAN, FLOAT, DOUBLE, SIGNED, UNSIGNED } Way;
 
 typedef struct Input {
     Way way;
@@ -20,16 +19,19 @@ typedef struct Input {
     Array array;
 } Input;
 
+/* An array of one call. The call holds it, since another thread may take it out of its struct. */
+typedef struct {
+    const Input *input;
+    PyObject *array;
+    Memory memory;
+} Use;
+
 /* One call's packet, and what must wait until that is whole. */
 typedef struct {
     char *packet;
     uint64_t export_stream;
-    int length_count, capsule_count;
-    struct {
-        const Length *length;
-        uint64_t before, span;
-    } lengths[MAX_ARRAYS];
-    PyObject *capsules[MAX_ARRAYS];
+    int use_count;
+    Use uses[MAX_ARRAYS];
 } Packing;
 
 /* The attributes of a struct of structs.py. */
@@ -40,23 +42,23 @@ static int pack(Packing *packing, const Input *input, PyObject *value);
 static void start_packing(Packing *packing, void *packet) {
     packing->packet = packet;
     packing->export_stream = 0;
-    packing->length_count = 0;
-    packing->capsule_count = 0;
+    packing->use_count = 0;
 }
 
 static void end_packing(Packing *packing) {
-    if (!packing->capsule_count) return;
-    PyObject *type, *error, *traceback; /* a capsule's destructor may run Python code */
-    PyErr_Fetch(&type, &error, &traceback);
-    for (int index = 0; index < packing->capsule_count; ++index) Py_DECREF(packing->capsules[index]);
-    PyErr_Restore(type, error, traceback);
+    for (int index = 0; index < packing->use_count; ++index) {
+        const Use *use = &packing->uses[index];
+        if (use->memory.capsule) release(use->memory.capsule);
+        Py_DecRef(use->array);
+    }
 }
 
 static int are_long_enough(const Packing *packing) {
-    for (int index = 0; index < packing->length_count; ++index)
-        if (!is_long_enough(packing->lengths[index].length, packing->packet, packing->lengths[index].before,
-                            packing->lengths[index].span))
-            return 0;
+    for (int index = 0; index < packing->use_count; ++index) {
+        const Use *use = &packing->uses[index];
+        const Length *length = &use->input->length;
+        if (length->step_count && !is_long_enough(length, packing->packet, use->memory.before, use->memory.span)) return 0;
+    }
     return 1;
 }
 
@@ -69,16 +71,10 @@ static int put(char *out, uint64_t bits, uint64_t size) {
 }
 
 static int pack_array(Packing *packing, const Input *input, PyObject *value, char *out) {
-    if (packing->length_count == MAX_ARRAYS || packing->capsule_count == MAX_ARRAYS) return 0;
-    Memory memory = {0};
-    const int is_taken = find_memory(&input->array, value, packing->export_stream, &memory);
-    if (memory.capsule) packing->capsules[packing->capsule_count++] = memory.capsule;
-    if (input->length.step_count) {
-        packing->lengths[packing->length_count].length = &input->length;
-        packing->lengths[packing->length_count].before = memory.before;
-        packing->lengths[packing->length_count++].span = memory.span;
-    }
-    return is_taken && put(out, memory.address, 8);
+    if (packing->use_count == MAX_ARRAYS) return 0;
+    Use *use = &packing->uses[packing->use_count++];
+    *use = (Use){.input = input, .array = new_reference(value)};
+    return find_memory(&input->array, value, packing->export_stream, &use->memory) && put(out, use->memory.address, 8);
 }
 
 static int pack_members(Packing *packing, const Input *input, PyObject *value, char *out) {
@@ -88,7 +84,7 @@ static int pack_members(Packing *packing, const Input *input, PyObject *value, c
         const Input *member = &input->members[index];
         PyObject *item = PyObject_GetItem(value, member->key);
         const int is_taken = item && pack(packing, member, item);
-        Py_XDECREF(item);
+        Py_DecRef(item);
         if (!is_taken) return 0;
     }
     return 1;
@@ -98,29 +94,27 @@ static int pack_members(Packing *packing, const Input *input, PyObject *value, c
 static int repack_pointers(Packing *packing, const Input *input, PyObject *held) {
     for (Py_ssize_t index = 0; index < input->member_count; ++index) {
         const Input *member = &input->members[index];
-        PyObject *item = PyList_GetItem(held, index);
-        if (!item || (PyObject *)Py_TYPE(item) != member->type) return 0;
-        if (member->way != ARRAY) continue;
-        Py_INCREF(item);
-        const int is_taken = pack_array(packing, member, item, packing->packet + member->offset);
-        Py_DECREF(item);
+        PyObject *item = PySequence_GetItem(held, index);
+        int is_taken = item && type_of(item) == member->type;
+        if (is_taken && member->way == ARRAY) is_taken = pack_array(packing, member, item, packing->packet + member->offset);
+        Py_DecRef(item);
         if (!is_taken) return 0;
     }
     return 1;
 }
 
 static int is_bytearray_of(PyObject *bytes, uint64_t least) {
-    return bytes && PyByteArray_CheckExact(bytes) && (uint64_t)PyByteArray_Size(bytes) >= least;
+    return bytes && type_of(bytes) == bytearray_type && (uint64_t)PyByteArray_Size(bytes) >= least;
 }
 
 static int pack_struct(Packing *packing, const Input *input, PyObject *value, char *out) {
     PyObject *bytes = PyObject_GetAttr(value, bytes_name);
     const int is_whole = is_bytearray_of(bytes, input->size);
     if (is_whole) memcpy(out, PyByteArray_AsString(bytes), input->size);
-    Py_XDECREF(bytes);
+    Py_DecRef(bytes);
     PyObject *held = is_whole ? PyObject_GetAttr(value, pointers_name) : NULL;
     const int is_taken = held && repack_pointers(packing, input, held);
-    Py_XDECREF(held);
+    Py_DecRef(held);
     return is_taken;
 }
 
@@ -128,7 +122,7 @@ static int pack_encoded(const Input *input, PyObject *value, char *out) {
     PyObject *bytes = PyObject_CallFunctionObjArgs(input->encode, value, NULL);
     if (!bytes) return 0;
     memcpy(out, PyBytes_AsString(bytes), input->size);
-    Py_DECREF(bytes);
+    Py_DecRef(bytes);
     return 1;
 }
 
@@ -146,19 +140,19 @@ static int pack_real(Way way, PyObject *value, char *out) {
 
 static int pack_signed(uint64_t size, PyObject *value, char *out) {
     int overflow;
-    const long number = PyLong_AsLongAndOverflow(value, &overflow);
-    const long sign = number >> (8 * size - 1);
+    const int64_t number = PyLong_AsLongLongAndOverflow(value, &overflow);
+    const int64_t sign = number >> (8 * size - 1);
     return !overflow && (sign == 0 || sign == -1) && put(out, number, size);
 }
 
 static int pack_unsigned(uint64_t size, PyObject *value, char *out) {
     uint64_t number;
-    Py_INCREF(value);
+    Py_IncRef(value);
     return take_unsigned(value, &number) && number >> (8 * size - 1) <= 1 && put(out, number, size);
 }
 
 static int pack(Packing *packing, const Input *input, PyObject *value) {
-    if ((PyObject *)Py_TYPE(value) != input->type) return 0;
+    if (type_of(value) != input->type) return 0;
     char *out = packing->packet + input->offset;
     switch (input->way) {
     case ARRAY:
@@ -184,7 +178,7 @@ static int pack(Packing *packing, const Input *input, PyObject *value) {
 
 static void read_input(PyObject *record, void *out) {
     Input *input = out;
-    input->way = choice_field(record, "way", way_names, WAYS);
+    input->way = number_field(record, "way");
     input->type = field(record, "type");
     input->key = field(record, "key");
     input->encode = field(record, "encode");

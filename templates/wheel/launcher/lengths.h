@@ -5,8 +5,8 @@
 
 enum { MAX_STACK = 32 };
 
-typedef enum { NUMBER, READ, ADD, SUBTRACT, MULTIPLY, DIVIDE, REMAINDER, MIN, MAX, STEP_KINDS } StepKind;
-static const char *const step_names[STEP_KINDS] = {"number", "read", "+", "-", "*", "/", "%", "min", "max"};
+/* In the order of STEP_KINDS in native/plans.py. */
+typedef enum { NUMBER, READ, ADD, SUBTRACT, MULTIPLY, DIVIDE, REMAINDER, MIN, MAX } StepKind;
 
 typedef struct {
     StepKind kind;
@@ -54,10 +54,10 @@ static int operate(StepKind kind, int64_t a, int64_t b, int64_t *out) {
 /* Only Python has the rules for negative numbers and reversed arrays. */
 static int has_no_fault(const Length *length, const char *packet, uint64_t before, uint64_t span) {
     PyObject *bytes = PyBytes_FromStringAndSize(packet, (Py_ssize_t)length->packet_size);
-    PyObject *fault = bytes ? PyObject_CallFunction(length->fault, "Okk", bytes, before, span) : NULL;
+    PyObject *fault = bytes ? PyObject_CallFunction(length->fault, "OKK", bytes, before, span) : NULL;
     const int is_empty = fault && PyObject_Not(fault) == 1;
-    Py_XDECREF(bytes);
-    Py_XDECREF(fault);
+    Py_DecRef(bytes);
+    Py_DecRef(fault);
     return is_empty;
 }
 
@@ -85,7 +85,7 @@ static int is_long_enough(const Length *length, const char *packet, uint64_t bef
 
 static void read_step(PyObject *record, void *out) {
     Step *step = out;
-    step->kind = choice_field(record, "kind", step_names, STEP_KINDS);
+    step->kind = number_field(record, "kind");
     step->number = (int64_t)number_field(record, "number");
     step->size = number_field(record, "size");
     step->is_signed = number_field(record, "is_signed");

@@ -1,141 +1,102 @@
-/* The fast paths of fast.py and structs.py in C, against Python's stable ABI.
+/* The fast paths of launches and of structs' fields. native/__init__.py loads this library.
  *
  * A plan takes only arguments of the types that it was made from, and tests them again. Whatever no
- * plan takes goes to the kernel's dispatcher, so both launchers give the same messages.
+ * plan takes goes to the checked path, which so gives every message.
  *
  * In all these files, a function that returns int gives 1 if it took its input. Otherwise an
  * exception may be set. */
 #include "fields.h"
 #include "plans.h"
 
-/* Vectorcall joined the stable ABI in 3.12, and 3.10 and 3.11 have it with the same values. */
-#define HAVE_VECTORCALL (1UL << 11)
 #define ARGUMENT_COUNT(flags) ((Py_ssize_t)((flags) << 1 >> 1))
 
 /* The base class of a kernel. A module's kernels last as long as the process, and so do plans. */
 typedef struct {
-    PyObject_HEAD
     Plan *plans;
-    PyObject *dispatcher;
+    PyObject *checked_path;
 } Subscript;
 
 /* What kernel[grid, block] gives. */
 typedef struct {
-    PyObject_HEAD
     PyObject *(*call)(PyObject *, PyObject *const *, size_t, PyObject *);
     PyObject *kernel, *shape;
 } Bound;
 
-static PyObject *subscript_type, *bound_type;
-static Bound *spare;
-static PyObject *entry_name;
+static PyObject *bound_type;
 
-/* Also the way in for callers that do not use vectorcall. */
-static PyObject *call_dispatcher(PyObject *self, PyObject *args, PyObject *named) {
-    Bound *bound = (Bound *)self;
-    PyObject *entry = PyObject_GetAttr(((Subscript *)bound->kernel)->dispatcher, entry_name);
-    PyObject *first = entry ? PyTuple_Pack(1, bound->shape) : NULL;
-    PyObject *all = first ? PySequence_Concat(first, args) : NULL;
-    PyObject *result = all ? PyObject_Call(entry, all, named) : NULL;
-    Py_DecRef(entry);
-    Py_DecRef(first);
-    Py_DecRef(all);
-    return result;
+static PyObject *call_checked_path(const Bound *bound, PyObject *args, PyObject *named) {
+    const Subscript *kernel = fields_of(bound->kernel);
+    return PyObject_CallFunctionObjArgs(kernel->checked_path, bound->shape, args, named ? named : Py_None, NULL);
 }
 
-static PyObject *fall_back(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *keywords) {
+/* The way in for callers that do not use vectorcall. */
+static PyObject *call_with_tuple(PyObject *self, PyObject *args, PyObject *named) {
+    return call_checked_path(fields_of(self), args, named);
+}
+
+static PyObject *fall_back(const Bound *bound, PyObject *const *args, Py_ssize_t count, PyObject *keywords) {
     PyObject *positional = PyTuple_New(count);
     PyObject *named = PyDict_New();
     int ready = positional && named;
-    for (Py_ssize_t index = 0; ready && index < count; ++index) {
-        Py_IncRef(args[index]);
-        PyTuple_SetItem(positional, index, args[index]);
-    }
+    for (Py_ssize_t index = 0; ready && index < count; ++index) PyTuple_SetItem(positional, index, new_reference(args[index]));
     for (Py_ssize_t index = 0; ready && keywords && index < PyTuple_Size(keywords); ++index)
         ready = PyDict_SetItem(named, PyTuple_GetItem(keywords, index), args[count + index]) == 0;
-    PyObject *result = ready ? call_dispatcher(self, positional, named) : NULL;
+    PyObject *result = ready ? call_checked_path(bound, positional, named) : NULL;
     Py_DecRef(positional);
     Py_DecRef(named);
     return result;
 }
 
 static PyObject *launch(PyObject *self, PyObject *const *args, size_t flags, PyObject *keywords) {
-    Bound *bound = (Bound *)self;
+    const Bound *bound = fields_of(self);
+    const Subscript *kernel = fields_of(bound->kernel);
     const Py_ssize_t count = ARGUMENT_COUNT(flags);
-    for (Plan *plan = ((Subscript *)bound->kernel)->plans; plan && !keywords; plan = plan->next) {
-        if (try_plan(plan, bound->shape, args, count)) return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+    for (Plan *plan = __atomic_load_n(&kernel->plans, __ATOMIC_ACQUIRE); plan && !keywords; plan = plan->next) {
+        if (try_plan(plan, bound->shape, args, count)) return PyErr_Occurred() ? NULL : new_reference(Py_None);
         if (!clear_refusal()) return NULL;
     }
-    return fall_back(self, args, count, keywords);
+    return fall_back(bound, args, count, keywords);
 }
 
 static PyObject *subscript(PyObject *kernel, PyObject *shape) {
-    /* What is replaced is let go last, because that may run any Python code. */
-    PyObject *old_kernel = NULL, *old_shape = NULL, *old_spare = NULL;
-    Bound *bound = spare;
-    if (bound && Py_REFCNT((PyObject *)bound) == 1) { /* nobody else holds it, so it is used again */
-        old_kernel = bound->kernel;
-        old_shape = bound->shape;
-    } else {
-        bound = PyObject_New(Bound, (PyTypeObject *)bound_type);
-        if (!bound) return NULL;
-        bound->call = launch;
-        old_spare = (PyObject *)spare;
-        spare = bound;
-    }
-    bound->kernel = kernel;
-    bound->shape = shape;
-    Py_INCREF(kernel);
-    Py_INCREF(shape);
-    Py_INCREF((PyObject *)bound);
-    Py_XDECREF(old_kernel);
-    Py_XDECREF(old_shape);
-    Py_XDECREF(old_spare);
-    return (PyObject *)bound;
+    PyObject *made = new_object(bound_type);
+    if (made) *(Bound *)fields_of(made) = (Bound){launch, new_reference(kernel), new_reference(shape)};
+    return made;
 }
 
 static void free_bound(PyObject *self) {
-    PyObject *type = (PyObject *)Py_TYPE(self);
-    Py_DecRef(((Bound *)self)->kernel);
-    Py_DecRef(((Bound *)self)->shape);
+    const Bound *bound = fields_of(self);
+    PyObject *type = type_of(self);
+    Py_DecRef(bound->kernel);
+    Py_DecRef(bound->shape);
     PyObject_Free(self);
     Py_DecRef(type);
 }
 
-/* A plan that is too large for the stack is dropped, which leaves its launches to Python. */
-static PyObject *add_plan(PyObject *Py_UNUSED(module), PyObject *args) {
-    Subscript *kernel;
-    PyObject *record;
-    if (!PyArg_ParseTuple(args, "O!O", subscript_type, &kernel, &record)) return NULL;
+/* A plan that is too large for the stack is dropped, which leaves its launches to Python. The caller
+ * holds the module's lock. */
+static PyObject *add_plan(PyObject *module, PyObject *args) {
+    PyObject *owner, *record;
+    if (!PyArg_ParseTuple(args, "OO", &owner, &record)) return NULL;
     Plan *plan = PyMem_Calloc(1, sizeof(Plan));
     if (!plan) return PyErr_NoMemory();
-    if (!read_plan(record, plan)) {
-        PyMem_Free(plan);
-        return PyErr_Occurred() ? NULL : PyBool_FromLong(0);
-    }
+    if (!read_plan(record, plan)) return PyErr_Occurred() ? NULL : PyBool_FromLong(0);
     Py_IncRef(record); /* which owns the objects that the plan points to */
+    Subscript *kernel = fields_of(owner);
     plan->next = kernel->plans;
-    kernel->plans = plan;
+    __atomic_store_n(&kernel->plans, plan, __ATOMIC_RELEASE);
     return PyBool_FromLong(1);
 }
 
-static PyObject *attach(PyObject *Py_UNUSED(module), PyObject *args) {
-    Subscript *kernel;
-    PyObject *dispatcher;
-    if (!PyArg_ParseTuple(args, "O!O", subscript_type, &kernel, &dispatcher)) return NULL;
-    Py_IncRef(dispatcher);
-    kernel->dispatcher = dispatcher;
-    Py_IncRef(Py_None);
-    return Py_None;
+static PyObject *attach(PyObject *module, PyObject *args) {
+    PyObject *kernel, *checked_path;
+    if (!PyArg_ParseTuple(args, "OO", &kernel, &checked_path)) return NULL;
+    ((Subscript *)fields_of(kernel))->checked_path = new_reference(checked_path);
+    return new_reference(Py_None);
 }
 
-static PyObject *can_exchange(PyObject *Py_UNUSED(module), PyObject *capsule) {
+static PyObject *can_exchange(PyObject *module, PyObject *capsule) {
     return PyBool_FromLong(exchange_of(capsule) != NULL);
-}
-
-static PyObject *method_address(PyObject *Py_UNUSED(module), PyObject *method) {
-    const int plain = PyCFunction_Check(method) && PyCFunction_GetFlags(method) == METH_NOARGS;
-    return PyLong_FromVoidPtr(plain ? (void *)PyCFunction_GetFunction(method) : NULL);
 }
 
 static PyMethodDef functions[] = {
@@ -143,32 +104,17 @@ static PyMethodDef functions[] = {
     {"add_setter", add_setter, METH_VARARGS, NULL},
     {"attach", attach, METH_VARARGS, NULL},
     {"can_exchange", can_exchange, METH_O, NULL},
-    {"method_address", method_address, METH_O, NULL},
     {"new_descriptor", new_descriptor, METH_O, NULL},
     {0},
 };
-static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_native", .m_size = -1, .m_methods = functions};
 
 static PyType_Slot subscript_slots[] = {{Py_mp_subscript, subscript}, {0}};
-static PyType_Spec subscript_spec = {
-    .name = "_native.Subscript",
-    .basicsize = sizeof(Subscript),
-    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
-    .slots = subscript_slots,
-};
-
-static PyMemberDef bound_members[] = {{"__vectorcalloffset__", T_PYSSIZET, offsetof(Bound, call), READONLY, NULL}, {0}};
+static PyMemberDef bound_members[] = {{"__vectorcalloffset__", T_PYSSIZET, 0, READONLY, NULL}, {0}};
 static PyType_Slot bound_slots[] = {
-    {Py_tp_call, call_dispatcher},
+    {Py_tp_call, call_with_tuple},
     {Py_tp_dealloc, free_bound},
     {Py_tp_members, bound_members},
     {0},
-};
-static PyType_Spec bound_spec = {
-    .name = "_native.Launch",
-    .basicsize = sizeof(Bound),
-    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION | HAVE_VECTORCALL,
-    .slots = bound_slots,
 };
 
 static int intern(PyObject **out, const char *text) {
@@ -177,21 +123,52 @@ static int intern(PyObject **out, const char *text) {
 }
 
 static int intern_names(void) {
-    return intern(&entry_name, "entry") && intern(&bytes_name, "gpu_build_bytes") &&
+    return intern(&inputs_name, "inputs") && intern(&bytes_name, "gpu_build_bytes") &&
            intern(&pointers_name, "gpu_build_pointers") && intern(&names.extras, "extras") &&
            intern(&names.stream, "stream") && intern(&names.shared, "shared") &&
            intern(&names.shared_limit, "shared_limit") && intern(&names.grid, "grid") && intern(&names.block, "block");
 }
 
-static int make_type(PyObject **out, PyType_Spec *spec) {
-    if (!*out) *out = PyType_FromSpec(spec);
-    return *out != NULL;
+/* Consumes the value, which may be NULL. */
+static int publish(PyObject *launcher, const char *name, PyObject *value) {
+    const int is_set = value && PyObject_SetAttrString(launcher, name, value) == 0;
+    Py_DecRef(value);
+    return is_set;
 }
 
-PyMODINIT_FUNC PyInit__native(void) {
-    const int is_ready = intern_names() && make_type(&subscript_type, &subscript_spec) &&
-                         make_type(&bound_type, &bound_spec) && make_type(&descriptor_type, &descriptor_spec);
-    PyObject *module = is_ready ? PyModule_Create(&definition) : NULL;
-    if (module && PyModule_AddObjectRef(module, "Subscript", subscript_type) < 0) Py_CLEAR(module);
-    return module;
+static int make_types(PyObject *launcher) {
+    const unsigned hidden = Py_TPFLAGS_DISALLOW_INSTANTIATION;
+    bound_members[0].offset = header_size + offsetof(Bound, call);
+    bound_type = new_type("launcher.Launch", sizeof(Bound), hidden | Py_TPFLAGS_HAVE_VECTORCALL, bound_slots);
+    descriptor_type = bound_type ? new_type("launcher.Field", sizeof(Descriptor), hidden, descriptor_slots) : NULL;
+    return descriptor_type &&
+           publish(launcher, "Subscript", new_type("launcher.Subscript", sizeof(Subscript), Py_TPFLAGS_BASETYPE, subscript_slots));
+}
+
+/* The names of the functions whose addresses gpu_build_start takes, in their order. */
+EXPORT const char *gpu_build_imports(void) {
+#define FUNCTION(result, name, parameters) #name " "
+    return
+#include "python_functions.h"
+        ;
+#undef FUNCTION
+}
+
+/* Reads the facts about this Python from `launcher`, and adds the functions and types to it. It gives 0
+ * in a subinterpreter, because the objects that the library keeps belong to one interpreter. */
+EXPORT int gpu_build_start(void *const *addresses, PyObject *launcher, PyObject *none) {
+#define FUNCTION(result, name, parameters) name = *addresses++;
+#include "python_functions.h"
+#undef FUNCTION
+    if (PyInterpreterState_GetID(PyInterpreterState_Get())) return 0;
+    Py_None = none;
+    Py_True = PyBool_FromLong(1);
+    header_size = number_field(launcher, "header_size");
+    tuple_type = field(launcher, "tuple_type");
+    bytearray_type = field(launcher, "bytearray_type");
+    refusals = new_reference(field(launcher, "refusals"));
+    int is_ready = !PyErr_Occurred() && intern_names() && make_types(launcher);
+    for (PyMethodDef *each = functions; is_ready && each->ml_name; ++each)
+        is_ready = publish(launcher, each->ml_name, PyCFunction_NewEx(each, NULL, NULL));
+    return is_ready;
 }

@@ -1,10 +1,12 @@
 /* A plan repeats a launch that has passed every check in Python. */
 #pragma once
 
+#include "cpu.h"
 #include "driver.h"
 #include "inputs.h"
+#include "writes.h"
 
-enum { MAX_PARAMETERS = 64, MAX_BYTES = 4096 };
+enum { MAX_BYTES = 4096, MAX_PARAMETERS = MAX_BYTES / 8 };
 
 /* Gives a library's current stream. */
 typedef struct {
@@ -17,7 +19,9 @@ typedef struct {
 typedef struct Plan {
     struct Plan *next;
     PyObject *function, *shape_type, *extras;
-    uint64_t handle, max_threads, device, header_offset;
+    PyObject *running, *on_launch;
+    Guards guards;
+    uint64_t handle, max_threads, header_offset;
     uint64_t names_stream, borrows, event;
     int is_event_in_use;
     Calls calls;
@@ -31,28 +35,34 @@ static struct {
     PyObject *extras, *stream, *shared, *shared_limit, *grid, *block;
 } names;
 
-static const long max_grid[3] = {2147483647, 65535, 65535};
-static const long max_block[3] = {1024, 1024, 64};
+static const int64_t max_grid[3] = {2147483647, 65535, 65535};
+static const int64_t max_block[3] = {1024, 1024, 64};
 
-static int read_sizes(PyObject *value, const long limits[3], unsigned out[3]) {
-    const int is_tuple = PyTuple_CheckExact(value);
-    const Py_ssize_t rank = is_tuple ? Py_SIZE(value) : 1;
+/* Gives less than 1 for what is no size. NumPy's integers are sizes too. */
+static int64_t size_of(PyObject *value) {
+    int overflow;
+    const int64_t size = PyLong_AsLongLongAndOverflow(value, &overflow);
+    return overflow ? 0 : size;
+}
+
+static int read_sizes(PyObject *value, const int64_t limits[3], unsigned out[3]) {
+    const int is_tuple = type_of(value) == tuple_type;
+    const Py_ssize_t rank = is_tuple ? PyTuple_Size(value) : 1;
     if (rank < 1 || rank > 3) return 0;
     out[1] = out[2] = 1;
     for (Py_ssize_t axis = 0; axis < rank; ++axis) {
         PyObject *item = is_tuple ? PyTuple_GetItem(value, axis) : value;
-        int overflow;
-        const long size = PyLong_CheckExact(item) ? PyLong_AsLongAndOverflow(item, &overflow) : 0;
+        const int64_t size = size_of(item);
         if (size < 1 || size > limits[axis]) return 0;
         out[axis] = (unsigned)size;
     }
     return 1;
 }
 
-static int read_sizes_of(PyObject *config, PyObject *name, const long limits[3], unsigned out[3]) {
+static int read_sizes_of(PyObject *config, PyObject *name, const int64_t limits[3], unsigned out[3]) {
     PyObject *sizes = PyObject_GetAttr(config, name);
     const int is_taken = sizes && read_sizes(sizes, limits, out);
-    Py_XDECREF(sizes);
+    Py_DecRef(sizes);
     return is_taken;
 }
 
@@ -75,12 +85,12 @@ static int read_config(const Plan *plan, PyObject *config, Header *header) {
 
 static int read_subscript(PyObject *shape, Header *header) {
     header->shared = 0;
-    return Py_SIZE(shape) == 2 && read_sizes(PyTuple_GetItem(shape, 0), max_grid, header->grid) &&
+    return PyTuple_Size(shape) == 2 && read_sizes(PyTuple_GetItem(shape, 0), max_grid, header->grid) &&
            read_sizes(PyTuple_GetItem(shape, 1), max_block, header->block);
 }
 
 static int read_shape(const Plan *plan, PyObject *shape, Header *header) {
-    if (!(PyTuple_CheckExact(shape) ? read_subscript(shape, header) : read_config(plan, shape, header))) return 0;
+    if (!(type_of(shape) == tuple_type ? read_subscript(shape, header) : read_config(plan, shape, header))) return 0;
     header->attributes = plan->calls.attributes;
     header->attribute_count = plan->calls.attribute_count;
     return header->block[0] * header->block[1] * header->block[2] <= plan->max_threads &&
@@ -90,20 +100,20 @@ static int read_shape(const Plan *plan, PyObject *shape, Header *header) {
 static int ask_stream(const Plan *plan, const StreamSource *source, uint64_t *out) {
     if (source->exchange) {
         void *stream = NULL;
-        const int failed = source->exchange->current_stream(plan->calls.dlpack_device_type, plan->device, &stream);
+        const int failed = source->exchange->current_stream(plan->calls.dlpack_device_type, plan->calls.device, &stream);
         *out = (uintptr_t)stream;
         return !failed;
     }
     PyObject *answer = PyObject_CallNoArgs(source->ask);
     if (!answer || !is_present(&source->handle)) return take_unsigned(answer, out);
     const int is_taken = take_unsigned(get(&source->handle, answer), out);
-    Py_DECREF(answer);
+    Py_DecRef(answer);
     return is_taken;
 }
 
 /* The launch goes to the stream that it names, else to that of the first source. */
 static int find_streams(const Plan *plan, Launch *launch, Packing *packing) {
-    uint64_t streams[MAX_STREAMS];
+    uint64_t streams[MAX_STREAMS] = {0};
     Py_ssize_t count = 0;
     if (plan->names_stream) streams[count++] = launch->header->stream;
     for (Py_ssize_t index = 0; index < plan->source_count; ++index)
@@ -118,22 +128,29 @@ static int find_streams(const Plan *plan, Launch *launch, Packing *packing) {
 
 static int run(Plan *plan, const Launch *launch) {
     /* Another thread must not record the event between this one's two calls. */
-    if (launch->other_count && plan->is_event_in_use) return 0;
-    if (launch->other_count) plan->is_event_in_use = 1;
+    if (launch->other_count && __atomic_exchange_n(&plan->is_event_in_use, 1, __ATOMIC_ACQUIRE)) return 0;
+    const Calls *calls = &plan->calls;
+    Request request;
     /* A full queue blocks here, and the kernel at its head may be waiting for Python. */
     PyThreadState *state = PyEval_SaveThread();
-    const Outcome outcome = submit(&plan->calls, launch);
+    const Outcome outcome = calls->launch_on_cpu ? run_on_cpu(calls, launch, &request) : submit(calls, launch);
     PyEval_RestoreThread(state);
-    if (launch->other_count) plan->is_event_in_use = 0;
-    if (outcome.later_status) Py_DecRef(PyObject_CallMethod(plan->function, "fail_after_launch", "i", outcome.later_status));
+    if (launch->other_count) __atomic_store_n(&plan->is_event_in_use, 0, __ATOMIC_RELEASE);
+    if (outcome.is_launched && plan->on_launch) Py_DecRef(PyObject_CallNoArgs(plan->on_launch));
+    if (outcome.later_status && !PyErr_Occurred()) {
+        const char *message = calls->launch_on_cpu ? request.message : "";
+        Py_DecRef(PyObject_CallMethod(plan->function, "fail_after_launch", "iy", outcome.later_status, message));
+    }
     return outcome.is_launched;
 }
 
 /* Gives 1 if it has launched. An exception may be set either way. */
 static int try_plan(Plan *plan, PyObject *shape, PyObject *const *args, Py_ssize_t count) {
-    if (count != plan->input_count || (PyObject *)Py_TYPE(shape) != plan->shape_type) return 0;
+    if (count != plan->input_count || type_of(shape) != plan->shape_type) return 0;
     for (Py_ssize_t index = 0; index < count; ++index)
-        if ((PyObject *)Py_TYPE(args[index]) != plan->inputs[index].type) return 0;
+        if (type_of(args[index]) != plan->inputs[index].type) return 0;
+
+    if (!passes_all(&plan->guards, Py_None)) return 0;
 
     _Alignas(8) char packet[MAX_BYTES + sizeof(Header)];
     void *params[MAX_PARAMETERS];
@@ -147,7 +164,8 @@ static int try_plan(Plan *plan, PyObject *shape, PyObject *const *args, Py_ssize
         is_ready = pack(&packing, &plan->inputs[index], args[index]);
         params[index] = packet + plan->inputs[index].offset;
     }
-    const int is_launched = is_ready && are_long_enough(&packing) && run(plan, &launch);
+    const int is_launched = is_ready && are_long_enough(&packing) && may_write(plan->running, &packing) &&
+                            note_writes(&packing) && run(plan, &launch);
     end_packing(&packing);
     return is_launched;
 }
@@ -166,7 +184,9 @@ static int read_plan(PyObject *record, Plan *plan) {
     plan->max_threads = number_field(plan->function, "max_threads");
     plan->shape_type = field(record, "shape_type");
     plan->extras = field(record, "extras");
-    plan->device = number_field(record, "device");
+    plan->guards = guards_field(record, "guards");
+    plan->running = optional_field(record, "running");
+    plan->on_launch = optional_field(record, "on_launch");
     plan->header_offset = number_field(record, "header_offset");
     plan->names_stream = number_field(record, "names_stream");
     plan->borrows = number_field(record, "borrows");

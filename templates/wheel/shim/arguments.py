@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from _thread import _local
+from collections.abc import Callable, Sequence
 from ctypes import c_void_p
 from typing import Any
 
@@ -13,6 +14,16 @@ from .modules import Module
 from .values import plain_handle
 
 ADDRESS_TYPES = ("int64", "uint64", "CUdeviceptr")  # NumPy's and cuda-python's, beside int
+
+
+class Running(_local):
+    """The operator that a thread is running, if any."""
+
+    inputs: tuple[Any, ...] = ()  # the arrays that it may only read
+    refusal: Callable[[str, str, Any], str]  # takes a kernel's name, a label and one of those
+
+
+running = Running()
 
 
 class Argument:
@@ -98,6 +109,21 @@ class Arguments:
     def _expected_stream(self, device: Device) -> int:
         return libraries.ambient_stream(device) if self._stream is None else self._stream
 
+    def check_writes(self) -> None:
+        """Raise if the launch would write to an operator's input, or behind a library's back."""
+        written = [use for use in self.uses if use.pointer.is_written]
+        for use in written:
+            if any(use.view.value is each for each in running.inputs):
+                raise TypeError(running.refusal(self._caller, use.label, use.view.value))
+        for adapter in {view.adapter for view in self.views.values() if view.adapter}:
+            own = [(use.label, use.view.value) for use in written if use.view.adapter is adapter]
+            adapter.check_launch(self._caller, own)
+
+    def note_writes(self) -> None:
+        for use in self.uses:
+            if use.pointer.is_written and use.view.adapter:
+                use.view.adapter.note_writes((use.view.value,))
+
     def place(self, wanted: object) -> Device:
         devices = self._module.devices
         if wanted is None:
@@ -127,7 +153,7 @@ def _on_two_devices(own: Device, other: Device | None) -> ValueError:
 
 
 def _precedence(view: View) -> int:
-    if view.framework:
+    if view.has_current_stream:
         return 0
     return 2 if view.capsule else 1  # a capsule only repeats the stream that it was asked for
 

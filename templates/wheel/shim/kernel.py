@@ -5,10 +5,9 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from importlib import import_module
 from types import MappingProxyType, MethodType, SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import arguments
 from .drivers import Device
@@ -16,16 +15,11 @@ from .launch import Config, Function, MakeFunction, config_of
 from .manifest import Json, Signature
 from .modules import Module
 
-if TYPE_CHECKING:
-    from .fast import Chain
-    from .launch_specs import LaunchSpec
-
-
 Dimensions = int | Sequence[int]
 
 
 class Dispatcher:
-    """Sends each call of a kernel down a fast path, or down the checked path."""
+    """The checked path of a kernel, which takes each call that no fast path has taken."""
 
     # Launch capture sets this. It returns whether an observer has taken the launch.
     capture_launch: Callable[..., bool] | None = None
@@ -33,15 +27,12 @@ class Dispatcher:
     def __init__(self, module: Module, signature: Signature, make_function: MakeFunction) -> None:
         self.module = module
         self.signature = signature
-        # Takes the shape from kernel[...], and then the arguments.
-        self.entry: Callable[..., None] = self._early_entry
-        # The native launcher puts its own fast paths in front, through these two.
+        # The C launcher puts its fast paths in front, through these two.
         self.bind: Callable[[Any], Callable[..., None]] = self._bind
-        self.on_fast_path: Callable[[LaunchSpec], None] | None = None
+        self.learn: Callable[[Function, Any, arguments.Arguments], None] | None = None
         self._make_function = make_function
         self._functions: dict[Device, Function] = {}
         self._has_run = False
-        self._chain: Chain | None = None
 
     def function(self, device: Device) -> Function:
         if device not in self._functions:
@@ -79,14 +70,13 @@ class Dispatcher:
         return function
 
     def _bind(self, shape: Any) -> Callable[..., None]:
-        return MethodType(self.entry, shape)
+        return MethodType(self._call, shape)
 
-    def _early_entry(self, /, *args: object, **named: object) -> None:
-        # Use the first fast path if there is one, even for a launch that was bound before it.
-        path = self._chain.first if self._chain else self._checked_path
-        return path(*args, **named)
+    def _call(self, shape: Any, /, *args: Any, **named: Any) -> None:
+        return self.checked_path(shape, args, named)
 
-    def _checked_path(self, shape: Any, /, *args: Any, **named: Any) -> None:
+    def checked_path(self, shape: Any, args: Sequence[Any], named: Json | None) -> None:
+        """Launch. `shape` is what the brackets of kernel[...] hold."""
         if named:
             return self.bind(shape)(*arguments.in_order(self.signature, args, named))
         config = config_of(self.signature.name, shape)
@@ -94,22 +84,12 @@ class Dispatcher:
         converted = arguments.convert(self.module, self.signature, values, config.stream)
         function = self.run(config, converted)
         if not function:
-            return
+            return None
         # A kernel that runs once does not pay for a fast path, and at exit none can be imported.
-        if self._has_run and 0 not in config.grid and not sys.is_finalizing():
-            self._learn(function, shape, converted)
+        if self.learn and self._has_run and 0 not in config.grid and not sys.is_finalizing():
+            self.learn(function, shape, converted)
         self._has_run = True
-
-    def _learn(self, function: Function, shape: Any, converted: arguments.Arguments) -> None:
-        from . import fast, launch_specs
-
-        with self.module.lock:
-            spec = launch_specs.LaunchSpec(function, shape, converted)
-            self._chain = self._chain or fast.Chain(self._checked_path)
-            if self._chain.add(spec):
-                self.entry = self._chain.first
-                if self.on_fast_path:
-                    self.on_fast_path(spec)
+        return None
 
 
 class Launchable:
@@ -150,7 +130,7 @@ class Launchable:
 
 
 class Kernel(Launchable):
-    describe_field: Any = None  # how the C launcher sets the fields of structs
+    learn_field: Any = None  # gives the fields of structs setters in the C launcher
 
     def __init__(self, dispatcher: Dispatcher) -> None:
         super().__init__(dispatcher.module.name, dispatcher.signature.name)
@@ -159,7 +139,6 @@ class Kernel(Launchable):
         self.param_count = len(self.params)
         self.values = dict(dispatcher.signature.values)
         self._agreed_constants: Mapping[str, Any] | None = None
-        dispatcher.on_fast_path = self._subscript_in_c
 
     def __reduce__(self) -> Any:
         return _find, (self._module, self.name.partition("[")[0], self.values)
@@ -168,14 +147,7 @@ class Kernel(Launchable):
         return repr(self._dispatcher.signature)
 
     def __getitem__(self, shape: Any) -> Callable[..., None]:
-        return MethodType(self._dispatcher.entry, shape)  # the cheapest way to bind an argument
-
-    def _subscript_in_c(self, spec: LaunchSpec) -> None:
-        # Give this kernel a class whose `__getitem__` binds the entry without a Python frame. The
-        # first fast path stays the entry for good, so it can be bound once.
-        bind = staticmethod(partial(MethodType, self._dispatcher.entry))
-        self.__class__ = type("Kernel", (Kernel,), {"__getitem__": bind, "__module__": __name__})
-        self._dispatcher.on_fast_path = None
+        return self._dispatcher.bind(shape)
 
     @property
     def constants(self) -> Mapping[str, Any]:

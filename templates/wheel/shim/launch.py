@@ -114,6 +114,7 @@ class Function:
     """One kernel on one device."""
 
     is_repeatable = True  # whether a fast path may repeat its launches
+    on_launch: Callable[[], None] | None = None  # is called for each launch, on every path
 
     def __init__(self, module: Module, signature: Signature, image: Image, device: Device) -> None:
         self.module = module
@@ -158,12 +159,6 @@ class Function:
         packet.uses = uses
         return packet, self.device.launcher(self.name, self.handle, packet, mode)
 
-    def retry(self, fire: Callable[[], int]) -> int:
-        """Launch again with this device current, for a fast path whose launch was refused."""
-        if self.device.for_stream(0) is not self.device:
-            return 1  # the checked path follows the caller into its own context
-        return self.device.run(fire)
-
     def check(self, config: Config, arguments: Arguments) -> None:
         self.allow(config)
         if 0 in config.grid:
@@ -175,6 +170,7 @@ class Function:
         """Launch in order with every stream that an argument's library is using."""
         device = self.device
         self.check(config, arguments)
+        arguments.check_writes()
         if 0 in config.grid:
             return
         views = arguments.views.values()
@@ -186,6 +182,7 @@ class Function:
         if captured:
             self._check_capture(config)
             others &= captured  # a graph cannot wait for work outside it
+        arguments.note_writes()
         for other in others:
             device.order(other, stream)
         try:
@@ -197,8 +194,10 @@ class Function:
         if borrowed and not captured:
             device.wait_for(stream)
 
-    def fail_after_launch(self, status: int) -> None:
-        """Raise the error of a fast path that launched, but could not order or await its stream."""
+    def fail_after_launch(self, status: int, message: bytes) -> None:
+        """Raise the error of a fast path that has launched. Only the CPU gives a message."""
+        if message:
+            raise Error(f"{self.name}: {message.decode(errors='replace')}")
         raise Error(f"{self.name} failed on {self.device}: {self.device.driver.explain(status)}")
 
     def _check_empty_grid(self, config: Config, arguments: Arguments) -> None:

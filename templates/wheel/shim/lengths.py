@@ -1,8 +1,8 @@
 """Checks the lengths that a kernel's table declares. Only in wheels that have one.
 
-The build has parsed each length into steps for a stack machine. The checked path, the Python fast
-path and the C launcher all follow these steps. Where a number is negative or an array is reversed,
-they all call `Length.fault`.
+The build has parsed each length into steps for a stack machine. The checked path and the C launcher
+both follow these steps. Where a number is negative or an array is reversed, they both call
+`Length.fault`.
 """
 
 from __future__ import annotations
@@ -11,16 +11,13 @@ import operator
 import struct
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from .arguments import Arguments
 from .arrays import View
 from .drivers import Header, offsets_of
 from .launch import Config
 from .manifest import Entry, Layout, Signature
-
-if TYPE_CHECKING:
-    from .guards import Guards
 
 
 def _quotient(a: int, b: int) -> int:
@@ -42,8 +39,6 @@ OPERATIONS: dict[str, Callable[[int, int], int]] = {
     "max": max,
 }
 OPERANDS = ("number", "read")
-AS_IN_PYTHON = ("+", "-", "*")
-SIZE_LETTERS = {1: "b", 2: "h", 4: "i", 8: "q"}
 AXIS_BYTES = 4
 
 
@@ -218,29 +213,6 @@ class Lengths:
                 place = f" at {length.name}" if "." in length.name else ""
                 raise ValueError(f"{self._kernel}: {use.label}{place} {fault}")
 
-    def as_source(self, guards: Guards) -> str:
-        """Return the same check as an expression for a fast path, whose packet is in `memory`."""
-        tests = []
-        known: dict[Step, str] = {}
-        for number, item in enumerate(guards.sizes | guards.extents):
-            length = self.of(item.layout, item.view) if item.view else None
-            if not length:
-                continue
-            guards.scope[f"fault_{number}"] = length.fault
-            needed = _as_source(length.steps, known, guards.scope)
-            signed = dict.fromkeys(step for step in length.steps if step.may_be_negative)
-            quick = [f"{known.get(step, step.number)} >= 0" for step in signed]
-            if item in guards.extents:
-                extent = f"*extent_{number}"
-                span = f"(extent_{number} := {guards.extents[item]})[1]"
-                quick.append(f"not extent_{number}[0]")
-            else:
-                span = guards.sizes[item]
-                extent = f"0, {span}"
-            enough = " and ".join([f"{span} >= {length.unit:d} * {needed}", *quick])
-            tests.append(f"({enough} or not fault_{number}(memory, {extent}))")
-        return " and ".join(tests) or "True"
-
 
 def _operand(step: Step, packet: Any) -> int:
     if step.kind == "number":
@@ -257,34 +229,4 @@ def _evaluate(steps: list[Step], values: Mapping[Step, int]) -> int:
         else:
             right = stack.pop()
             stack.append(OPERATIONS[step.kind](stack.pop(), right))
-    return stack.pop()
-
-
-def _as_source(steps: list[Step], known: dict[Step, str], scope: dict[str, Any]) -> str:
-    """Return the steps as a Python expression.
-
-    `known` has the variables of values that an earlier expression has read.
-    """
-    stack: list[str] = []
-    for step in steps:
-        if step.kind == "number":
-            stack.append(f"({step.number:d})")
-        elif step in known:
-            stack.append(known[step])
-        elif step.kind == "read":
-            name = known[step] = f"operand_{len(known)}"
-            letter = SIZE_LETTERS[step.size]
-            reader = struct.Struct(
-                f"<{step.number:d}x{letter if step.is_signed else letter.upper()}"
-            )
-            scope[f"read_{name}"] = reader.unpack_from
-            stack.append(f"({name} := read_{name}(memory)[0])")
-        elif step.kind in AS_IN_PYTHON:
-            right = stack.pop()
-            stack.append(f"({stack.pop()} {step.kind} {right})")
-        else:
-            operation = OPERATIONS[step.kind]
-            scope[operation.__name__] = operation
-            right = stack.pop()
-            stack.append(f"{operation.__name__}({stack.pop()}, {right})")
     return stack.pop()

@@ -167,7 +167,7 @@ class Contents:
         return StructType
 
     def _first_struct(self, param: manifest.Param, fields: dict[str, Any]) -> Any:
-        param.make_struct = self._struct_type(self.module, param, self._kernel_type.describe_field)
+        param.make_struct = self._struct_type(self.module, param, self._kernel_type.learn_field)
         return param.make_struct(fields)
 
 
@@ -188,11 +188,10 @@ def _encoder(parts: Collection[str]) -> values.Encode:
 
 
 def _kernel_type(parts: Collection[str]) -> type[Kernel]:
-    # On a free-threaded Python, loading the C launcher could crash.
-    if "native" not in parts or "t" in getattr(sys, "abiflags", ""):
+    if "native" not in parts:
         return Kernel
     try:
         from .native import NativeKernel
-    except ImportError:  # the C launcher is for another platform
+    except ImportError:  # the C launcher cannot run here, so the checked path does the work
         return Kernel
     return NativeKernel

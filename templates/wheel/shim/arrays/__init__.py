@@ -9,12 +9,15 @@ import sys
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from ctypes import c_char
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..drivers import Device
 from ..drivers.devices import Devices
 from ..errors import show
 from ..manifest import Layout
+
+if TYPE_CHECKING:
+    from ..guards import Reader
 
 LEGACY_DEFAULT_STREAM = 1  # the default stream's other name
 # A view without memory reports its offset as its address, and no offset is this large.
@@ -39,6 +42,19 @@ class Adapter:
     @abstractmethod
     def read(self, value: Any, devices: Devices, stream_for: StreamFor) -> View: ...
 
+    def reader(self, view: View) -> Reader | None:
+        """Return how a fast path reads arrays like one that `read` has taken, or None if it cannot."""
+        return None
+
+    def check_launch(self, kernel: str, written: Sequence[tuple[str, Any]]) -> None:
+        """Raise if the library would lose track of a launch with its arrays.
+
+        `written` has those that the kernel may write, each with its argument's label.
+        """
+
+    def note_writes(self, arrays: tuple[Any, ...]) -> None:
+        """Tell the library that a launch is about to write to these arrays."""
+
     def ambient_stream(self, device: Device) -> int:
         """Return the library's current stream on this device, or 0 if it is not in use there."""
         return 0
@@ -62,24 +78,17 @@ class View:
     writable = True
     stream: int | None = None  # the one that its library is using
     capsule: object = None  # of DLPack. It is not consumed, so dropping it frees the export
-    # These are set for a library that has a current stream.
-    framework: Adapter | None = None
-    ask_stream: Callable[[], Any] | None = None
-    stream_probe = ""  # the attribute with the handle, if ask_stream gives an object
-    # A fast path repeats the checks with probes: attributes or calls, and their expected values.
-    probes: dict[str, object] = {}
-    dense_probe = ""
-    strides_probe = ""
-    strides_step = 1  # the unit of strides_probe, in bytes
-    address_probe = ""
-    has_memory: Callable[[Any], bool] | None = None  # asked of an array below LOW_ADDRESS
-    exporter: Any = None  # in place of address_probe, for DLPack
+    has_current_stream = False  # its library has, and `stream` is that one
+    adapter: Adapter | None = None  # the one that has read it
 
     def __init__(self, address: int, size: int, dtype: str | None, device: Device | None) -> None:
         self.address = address
         self.size = size
         self.dtype = dtype
         self.device = device
+
+    def reader(self) -> Reader | None:
+        return self.adapter.reader(self) if self.adapter else None
 
     def lay_out(self, shape: Sequence[int], strides: Sequence[int] | None, step: int = 1) -> None:
         """Set the layout. The strides are in units of `step` bytes; none means a dense array."""
@@ -104,7 +113,7 @@ class View:
             raise TypeError(f"expects an array of {wanted}, and got {_spelled(self.dtype)}")
         if not self.dense:
             self._check_strides(pointer)
-        if not self.writable and not pointer.const:
+        if not self.writable and pointer.is_written:
             raise ValueError("expects a writable array, and got a read-only one; pass a copy")
         if self.size and not self.address:
             raise TypeError(NO_MEMORY)

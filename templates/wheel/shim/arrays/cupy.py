@@ -6,9 +6,10 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any, cast
 
-from .. import arrays
+from .. import arrays, short_cuts
 from ..drivers import Device
 from ..drivers.devices import Devices
+from ..guards import Attribute, Guard, Reader
 
 FIRST_TO_TAKE_A_DEVICE = 13  # the first release whose get_current_stream takes a device
 
@@ -25,17 +26,26 @@ class Adapter(arrays.Adapter):
         if not value.flags.c_contiguous:
             view.lay_out(value.shape, value.strides)
         view.record_dtype = value.dtype if value.dtype.names else None
-        view.framework = self
-        view.ask_stream = partial(self._current_stream, index)
-        view.stream_probe = "ptr"
-        view.stream = view.ask_stream().ptr
-        view.probes = {"dtype": value.dtype, "data.device_id": index}
-        # The private flag saves each launch from creating a flags object.
-        has_flag = hasattr(value, "_c_contiguous")
-        view.dense_probe = "_c_contiguous" if has_flag else "flags.c_contiguous"
-        view.strides_probe = "strides"
-        view.address_probe = "data.ptr"
+        view.has_current_stream = True
+        view.stream = self._current_stream(index).ptr
         return view
+
+    def reader(self, view: arrays.View) -> Reader:
+        array = view.value
+        index = array.data.device_id
+        reader = Reader()
+        reader.dtype = Guard(Attribute("dtype"), array.dtype)
+        reader.device = (Guard(Attribute("data", "device_id"), index),)
+        reader.address = Attribute("data", "ptr")
+        reader.is_dense = Attribute("flags", "c_contiguous")
+        # The private flag saves each launch from creating a flags object.
+        flag = "_c_contiguous"
+        if short_cuts.find(array, flag, lambda found: found is array.flags.c_contiguous):
+            reader.is_dense = Attribute(flag)
+        reader.strides = Attribute("strides")
+        reader.ask_stream = partial(self._current_stream, index)
+        reader.stream_handle = Attribute("ptr")
+        return reader
 
     def ambient_stream(self, device: Device) -> int:
         try:

@@ -6,14 +6,14 @@ import ctypes
 import math
 import struct
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 from .. import arrays
 from ..drivers import CPU
 from ..drivers.devices import Devices
 from ..errors import Error
-from ..manifest import Layout
+from ..guards import Guard, Method, Reader
 
 # Device types, with each one's vendor and its number for the default stream.
 DEVICE_TYPES = {2: ("nvidia", 1), 13: ("nvidia", 1), 10: ("amd", 0)}
@@ -44,7 +44,6 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 
 
 _memory = arrays.memory_from(1)  # a view cannot start at null
-_is_dense = lru_cache(arrays.is_dense)
 
 Sizes = tuple[int, ...]
 
@@ -54,7 +53,7 @@ class Adapter(arrays.Adapter):
         return hasattr(value, "__dlpack__")
 
     def read(self, value: Any, devices: Devices, stream_for: arrays.StreamFor) -> arrays.View:
-        device_type, index = place = value.__dlpack_device__()
+        device_type, index = value.__dlpack_device__()
         stream = None
         if device_type in DEVICE_TYPES:
             vendor, default_stream = DEVICE_TYPES[device_type]
@@ -79,48 +78,37 @@ class Adapter(arrays.Adapter):
         view.writable = not flags & READ_ONLY
         view.stream = stream
         view.capsule = capsule
-        view.probes = {}
-        if stream is not None and size and not bits % 8:
-            view.probes["__dlpack_device__()"] = place
-            view.exporter = Exporter(default_stream, element_type, view, devices)
         return view
+
+    def reader(self, view: arrays.View) -> Reader | None:
+        element_type = _open(view.capsule, _is_versioned(view.capsule))[1]
+        _, bits, _ = ELEMENT_TYPE.unpack(element_type.to_bytes(4, "little"))
+        if not view.size or bits % 8:
+            return None
+        assert view.device
+        device_of = view.device.driver.device_of
+        place = view.value.__dlpack_device__()
+        reader = Reader()
+        reader.device = (Guard(Method("__dlpack_device__"), place),)
+        if view.stream is None:
+            reader.exporter = Exporter(None, element_type)
+        else:
+            reader.exporter = Exporter(DEVICE_TYPES[place[0]][1], element_type)
+            reader.has_memory = lambda array, address: bool(device_of(address))
+        return reader
 
 
 class Exporter:
-    """Exports later arrays of the same element type for a fast path."""
+    """Exports later arrays of one element type for a fast path. The host has no default stream."""
 
-    def __init__(
-        self, default_stream: int, element_type: int, first: arrays.View, devices: Devices
-    ):
-        self._is_versioned = _is_versioned(first.capsule)
-        self._holding = devices.holding
+    def __init__(self, default_stream: int | None, element_type: int) -> None:
         self._default_stream = default_stream
         self.element_type = element_type
-        self._item_size = first.item_size
 
     def export(self, array: Any, stream: int) -> object:
+        if self._default_stream is None:
+            return _export(array, None)
         return _export(array, stream or self._default_stream)
-
-    def read(self, array: Any, stream: int, pointer: Layout) -> tuple[object, int, object]:
-        """Return the capsule, the address and the extent, or raise ValueError for the checked path."""
-        capsule = _export(array, stream or self._default_stream)
-        address, element_type, shape, strides, flags = _open(capsule, self._is_versioned)
-        size = math.prod(shape) * self._item_size
-        is_unusual = (
-            element_type != self.element_type
-            or (flags & READ_ONLY and not pointer.const)
-            # Windows uses low ones.
-            or (address < arrays.LOW_ADDRESS and not self._holding(address))
-            or address % pointer.align
-            or size % pointer.stride
-        )
-        if is_unusual:
-            raise ValueError
-        if _is_dense(shape, strides, 1):
-            return capsule, address, (0, size)
-        if not pointer.strided:
-            raise ValueError
-        return capsule, address, arrays.extent(shape, strides, self._item_size, self._item_size)
 
 
 def _is_pinned(array: Any, device_type: int, devices: Devices) -> bool:

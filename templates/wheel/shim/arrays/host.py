@@ -9,6 +9,7 @@ from typing import Any
 from .. import arrays
 from ..drivers import CPU
 from ..drivers.devices import Devices
+from ..guards import Attribute, Guard, Reader
 from . import own
 
 STRIDES = 0x18  # PyBUF_STRIDES
@@ -32,12 +33,24 @@ class Adapter(arrays.Adapter):
     def read(self, value: Any, devices: Devices, stream_for: arrays.StreamFor) -> arrays.View:
         if type(value).__name__ == "MaskedArray":
             raise TypeError("got a masked array; pass its data")
-        is_numpy = isinstance(value, getattr(sys.modules.get("numpy"), "ndarray", ()))
+        is_numpy = _is_numpy(value)
         if not is_numpy and not _is_buffer(value):  # its interface may describe a temporary copy
             raise TypeError(f"got a {type(value).__name__}; pass it through numpy.asarray()")
         view = _of_numpy(value) if is_numpy else _of_buffer(value)
         view.device = devices.pick(None, CPU)
         return view
+
+    def reader(self, view: arrays.View) -> Reader | None:
+        if not _is_numpy(view.value):  # another buffer may be resized while the kernel runs
+            return None
+        reader = Reader()
+        reader.dtype = Guard(Attribute("dtype"), view.value.dtype)
+        reader.is_buffer = True
+        return reader
+
+
+def _is_numpy(value: Any) -> bool:
+    return isinstance(value, getattr(sys.modules.get("numpy"), "ndarray", ()))
 
 
 def _is_buffer(value: Any) -> bool:

@@ -4,6 +4,7 @@ from typing import Any
 
 from .. import arrays
 from ..drivers.devices import Devices
+from ..guards import Guard, Method, Reader
 from . import dlpack
 
 
@@ -21,5 +22,10 @@ class Adapter(dlpack.Adapter):
             raise TypeError(f"{arrays.NO_MEMORY}: JAX has deleted or donated it")
         view = super().read(value, devices, stream_for)
         view.writable = False
-        view.probes["is_deleted()"] = False
         return view
+
+    def reader(self, view: arrays.View) -> Reader | None:
+        reader = super().reader(view)
+        if reader:
+            reader.guards = (Guard(Method("is_deleted"), False),)
+        return reader

@@ -47,7 +47,9 @@ def read(value: object, devices: Devices, stream_for: StreamFor) -> View:
     for name in LIBRARIES:
         adapter = _adapter(name)
         if adapter and (name != "host" or devices.has_cpu) and adapter.takes(value):
-            return adapter.read(value, devices, stream_for)
+            view = adapter.read(value, devices, stream_for)
+            view.adapter = adapter
+            return view
     raise TypeError(f"expects a GPU array, an address or None, and got {show(value)}")
 
 

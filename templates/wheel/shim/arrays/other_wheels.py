@@ -8,6 +8,7 @@ from typing import Any
 
 from .. import arrays
 from ..drivers.devices import Devices
+from ..guards import Attribute, Guard, Reader
 
 NAMES = ("device", "writable", "record_dtype")  # the attributes that are read
 
@@ -19,14 +20,25 @@ class Adapter(arrays.Adapter):
         return is_of_a_shim and all(hasattr(value, name) for name in NAMES)
 
     def read(self, value: Any, devices: Devices, stream_for: arrays.StreamFor) -> arrays.View:
-        answers = {name: getattr(value, name) for name in NAMES}
-        theirs, writable, record_dtype = answers.values()
-        device = devices.pick(theirs.index, theirs.driver.vendor)
+        device = devices.pick(value.device.index, value.device.driver.vendor)
         view = arrays.View(value.address, value.nbytes, value.dtype, device)
         view.is_ours = True
         view.item_size = value.nbytes // (math.prod(value.shape) or 1) or 1
-        view.writable = writable
-        view.record_dtype = record_dtype
-        view.probes = {"dtype": value.dtype, **answers}
-        view.address_probe = "address"
+        view.writable = value.writable
+        view.record_dtype = value.record_dtype
         return view
+
+    def reader(self, view: arrays.View) -> Reader:
+        return reader_of(view.value)
+
+
+def reader_of(array: Any) -> Reader:
+    """Return the reader for an array of any wheel's `gpu`."""
+    reader = Reader()
+    reader.dtype = Guard(Attribute("dtype"), array.dtype)
+    reader.device = (Guard(Attribute("device"), array.device),)
+    if array.dtype.startswith("V"):
+        reader.guards = (Guard(Attribute("record_dtype"), array.record_dtype),)
+    reader.write_guards = (Guard(Attribute("writable"), True),)
+    reader.address = Attribute("address")
+    return reader

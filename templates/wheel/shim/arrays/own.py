@@ -15,6 +15,8 @@ from .. import arrays
 from ..drivers import CPU, Device
 from ..drivers.devices import Devices
 from ..errors import show
+from ..guards import Reader
+from . import other_wheels
 
 _NUMBERS = "i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split()
 _TYPESTRS = {arrays.dtype_of_typestr(each): f"<{each}" for each in _NUMBERS}
@@ -129,11 +131,10 @@ class Adapter(arrays.Adapter):
         view.item_size = value.nbytes // (math.prod(value.shape) or 1) or 1
         view.writable = value.writable
         view.record_dtype = value.record_dtype
-        view.probes = {"dtype": value.dtype, "device": value.device, "writable": value.writable}
-        if value.dtype.startswith("V"):
-            view.probes["record_dtype"] = value.record_dtype
-        view.address_probe = "address"
         return view
+
+    def reader(self, view: arrays.View) -> Reader:
+        return other_wheels.reader_of(view.value)
 
 
 @cache

@@ -1,16 +1,26 @@
-"""PyTorch's tensors."""
+"""PyTorch's tensors, and what a launch owes to autograd and to PyTorch's tracers."""
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Any
 
-from .. import arrays
-from ..drivers import Device
+from .. import arrays, short_cuts
+from ..drivers import CPU, Device
 from ..drivers.devices import Devices
+from ..guards import Attribute, Call, Guard, Method, Reader
+
+PROXY_TRACER = "torch.fx.experimental.proxy_tensor"  # of make_fx
+IN_AN_OPERATOR = "Launch it in a function with @gpu.operator"
 
 
 class Adapter(arrays.Adapter):
+    def __init__(self, library: Any) -> None:
+        super().__init__(library)
+        self._stream_askers: dict[int, Callable[[], int]] = {}
+
     @cached_property
     def _vendor(self) -> str:
         return "amd" if self.library.version.hip else "nvidia"
@@ -30,43 +40,130 @@ class Adapter(arrays.Adapter):
             address = value.data_ptr()
         except RuntimeError as error:
             raise TypeError(f"got a tensor without memory of its own ({error})") from None
-        if value.nbytes and not _has_memory(value):
+        if value.nbytes and not _has_memory(value, address):
             raise TypeError(arrays.NO_MEMORY)
         view = arrays.View(address, value.nbytes, str(value.dtype).removeprefix("torch."), None)
-        view.item_size = view.strides_step = value.element_size()
+        view.item_size = value.element_size()
         if not value.is_contiguous():
             view.lay_out(value.shape, value.stride(), view.item_size)
         if not value.is_cuda:
             view.device = devices.pick(value.device)
             return view
-        device = view.device = devices.pick(value.get_device(), self._vendor)
-        view.framework = self
-        view.ask_stream = partial(torch._C._cuda_getCurrentRawStream, device.index)
-        view.stream = view.ask_stream()
-        if type(value) in (torch.Tensor, torch.nn.Parameter):  # a subclass may answer otherwise
-            view.address_probe = "data_ptr()"
-            view.dense_probe = "is_contiguous()"
-            view.strides_probe = "stride()"
-            view.has_memory = _has_memory
-            view.probes = {
-                "dtype": value.dtype,
-                "is_cuda": True,
-                "is_nested": False,
-                "is_neg()": False,
-            }
-            if value.is_complex():
-                view.probes["is_conj()"] = False
-            if len(device.driver.devices) > 1:
-                view.probes["get_device()"] = device.index
+        view.device = devices.pick(value.get_device(), self._vendor)
+        view.has_current_stream = True
+        view.stream = self._stream_asker(view.device.index)()
         return view
+
+    def check_launch(self, kernel: str, written: Sequence[tuple[str, Any]]) -> None:
+        if tracer := self._tracer():
+            raise RuntimeError(
+                f"{kernel} was launched under {tracer}, whose graph would lack the launch. "
+                f"{IN_AN_OPERATOR}, which make_fx, torch.export and torch.compile record"
+            )
+        for label, tensor in written:
+            if tensor.requires_grad and self.library.is_grad_enabled():
+                raise ValueError(
+                    f"{kernel}: {label} may be written, and got a tensor that requires a gradient, "
+                    f"which would then be wrong. {IN_AN_OPERATOR} and a backward function, or "
+                    "under torch.no_grad(). If the kernel only reads it, make the pointer const"
+                )
+
+    def note_writes(self, arrays: tuple[Any, ...]) -> None:
+        """Increment the tensors' versions, so that a backward pass refuses one that it has saved."""
+        for tensor in arrays:
+            if not tensor.is_inference():  # which has no version
+                self.library.autograd.graph.increment_version(tensor)
+
+    def reader(self, view: arrays.View) -> Reader | None:
+        torch = self.library
+        tensor = view.value
+        if type(tensor) not in (
+            torch.Tensor,
+            torch.nn.Parameter,
+        ):  # a subclass may answer otherwise
+            return None
+        assert view.device
+        reader = Reader()
+        reader.dtype = Guard(Attribute("dtype"), tensor.dtype)
+        reader.guards = (Guard(Attribute("is_nested"), False), Guard(Method("is_neg"), False))
+        if tensor.is_complex():
+            reader.guards += (Guard(Method("is_conj"), False),)
+        reader.address = Method("data_ptr")
+        reader.is_dense = Method("is_contiguous")
+        reader.strides = Method("stride")
+        reader.strides_step = view.item_size
+        reader.has_memory = _has_memory
+        without_gradients = Guard(Call(torch.is_grad_enabled), False)
+        reader.write_guards = (Guard(Attribute("requires_grad"), False, without_gradients),)
+        reader.note_writes = self._increment_versions
+        reader.launch_guards = self._is_not_traced
+        if view.device.driver.vendor == CPU:
+            reader.device = (Guard(Attribute("is_cpu"), True),)
+            return reader
+        reader.ask_stream = self._stream_asker(view.device.index)
+        reader.device = (Guard(Attribute("is_cuda"), True),)
+        if len(view.device.driver.devices) > 1:
+            reader.device += (Guard(Method("get_device"), view.device.index),)
+        return reader
+
+    def _tracer(self) -> str:
+        """Return the name of the tracer that is recording a graph on this thread, or ""."""
+        if self.library.jit.is_tracing():
+            return "torch.jit.trace"
+        proxies = sys.modules.get(PROXY_TRACER)
+        # PyTorch 2.4 has only the second name. Neither exists while the module is half imported.
+        for name in ("get_proxy_mode", "get_innermost_proxy_mode"):
+            if get_mode := getattr(proxies, name, None):
+                return "make_fx" if get_mode() is not None else ""
+        return ""
+
+    @cached_property
+    def _is_not_traced(self) -> tuple[Guard, ...]:
+        """Return guards that pass unless `_tracer` finds one, and that seldom have to call it."""
+        exact = Guard(Call(self._tracer), "")
+        signs = ("_is_tracing", "_len_torch_dispatch_stack", "_is_torch_function_mode_enabled")
+        found = [short_cuts.find(self.library, f"_C.{name}", _gives_a_count) for name in signs]
+        if None in found:
+            return (exact,)
+        is_tracing, count_modes, has_function_mode = found
+        return (
+            Guard(Call(is_tracing), False, exact),
+            Guard(Call(count_modes), 0, exact),
+            Guard(Call(has_function_mode), False, exact),
+        )
+
+    @cached_property
+    def _increment_versions(self) -> Callable[[tuple[Any, ...]], object]:
+        found = short_cuts.find(self.library, "_C._increment_version", self._increments_versions)
+        return found or self.note_writes
+
+    def _increments_versions(self, increment: Callable[[tuple[Any, ...]], object]) -> bool:
+        with self.library.inference_mode(False):
+            ordinary = self.library.empty(0, device="cpu")
+        with self.library.inference_mode():
+            unversioned = self.library.empty(0, device="cpu")
+        increment((ordinary, unversioned))
+        return bool(short_cuts.find(ordinary, "_version", bool))
+
+    def _stream_asker(self, index: int) -> Callable[[], int]:
+        """Return a function that gives the handle of a device's current stream."""
+        if index not in self._stream_askers:
+            current_stream = self.library.cuda.current_stream
+
+            def ask() -> int:
+                return int(current_stream(index).cuda_stream)
+
+            name = "_C._cuda_getCurrentRawStream"
+            raw = short_cuts.find(self.library, name, lambda found: found(index) == ask())
+            self._stream_askers[index] = partial(raw, index) if raw else ask
+        return self._stream_askers[index]
 
     def ambient_stream(self, device: Device) -> int:
         try:
             in_use = self.library.cuda.is_initialized() and self._vendor == device.driver.vendor
         except AttributeError:  # it is half imported
             return 0
-        stream: int = self.library._C._cuda_getCurrentRawStream(device.index) if in_use else 0
-        return stream
+        return self._stream_asker(device.index)() if in_use else 0
 
     def stream_handle(self, stream: Any) -> int | None:
         """Return the handle of a torch.Stream, or None for any other object.
@@ -86,10 +183,14 @@ class Adapter(arrays.Adapter):
         return int(found.cuda_stream)
 
 
-def _has_memory(tensor: Any) -> bool:
+def _gives_a_count(function: Callable[[], object]) -> bool:
+    return isinstance(function(), int)
+
+
+def _has_memory(tensor: Any, address: int) -> bool:
     """Return whether the tensor has memory of its own.
 
     A tensor whose storage was freed, or a subclass that only wraps other tensors, reports its
     offset from a null address.
     """
-    return bool(tensor.data_ptr() != tensor.storage_offset() * tensor.element_size())
+    return bool(address != tensor.storage_offset() * tensor.element_size())

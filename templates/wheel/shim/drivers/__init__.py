@@ -40,7 +40,7 @@ class Header(ctypes.Structure):
         ("attributes", ctypes.c_void_p),
         ("attribute_count", ctypes.c_uint32),
     )
-    # The fields that change from launch to launch, for a fast path to write in one call.
+    # The fields that change from launch to launch, to be written in one call.
     FORMAT = "3I3II4xQ"
 
 
@@ -88,11 +88,16 @@ class NativeCalls:
 
     launch = 0  # like cuLaunchKernel
     launch_with_header = 0  # like cuLaunchKernelEx; used instead of `launch` if it is set
-    attributes = b""  # for its header
+    launch_on_cpu = 0  # an image's gpu_build_launch; used instead of both if it is set
+    is_cooperative = False  # for that one
+    attributes = b""  # for the header
     attribute_count = 0
     checks_context = True  # whether a launch fails while another context is current
+    device = 0
     context = 0
     get_context = 0
+    set_context = 0
+    get_device = 0
     is_capturing = 0
     record_event = 0
     wait_for_event = 0
@@ -202,21 +207,12 @@ class Device:
         """Return the registers and local-memory bytes that each thread uses."""
         return None, None
 
-    def native_calls(self, mode: Mode) -> NativeCalls | None:
-        return None
+    @abstractmethod
+    def native_calls(self, function: int, mode: Mode) -> NativeCalls:
+        """Return what the C launcher needs for a kernel. With 0 for that, it only reads arrays."""
 
     def new_event(self) -> int:
         raise NotImplementedError
-
-    def fire_in_order(
-        self, fire: Callable[[], int], stream: int, others: Iterable[int], wait: bool
-    ) -> int | None:
-        """Launch for a fast path, after earlier work on the other streams and before later work.
-
-        If `wait` is set, also wait for the kernel to end. Return None if nothing was launched, and
-        otherwise the status of the calls that followed the launch.
-        """
-        return None
 
     @abstractmethod
     def allocate(self, size: int) -> int: ...

@@ -53,6 +53,7 @@ class Symbols(library.Symbols):
     count_devices = "hipGetDeviceCount"
     get_context = "hipGetDevice"
     set_context = "hipSetDevice"
+    get_device = "hipGetDevice"
     pointer_attribute = "hipPointerGetAttribute"
     load = "hipModuleLoadData"
     function = "hipModuleGetFunction"
@@ -165,8 +166,8 @@ class HipDevice(library.LibraryDevice):
 
         return launch
 
-    def native_calls(self, mode: Mode) -> NativeCalls:
-        calls = super().native_calls(mode)
+    def native_calls(self, function: int, mode: Mode) -> NativeCalls:
+        calls = super().native_calls(function, mode)
         calls.launch = self.driver.c_address(_launch_symbol(mode))
         calls.checks_context = False
         calls.max_threads_along_x = MAX_THREADS_ALONG_AN_AXIS

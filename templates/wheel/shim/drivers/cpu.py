@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import drivers
 from ..errors import Error
-from . import Mode, Packet, Rank
+from . import Mode, NativeCalls, Packet, Rank
 
 if TYPE_CHECKING:
     from . import T
@@ -25,6 +25,7 @@ CHECKED = "cpu-checked-"
 # Each architecture, with those whose images it runs, from the most portable to the most specific.
 RUNS = {"x86_64": ["x86_64"], "x86_64_v3": ["x86_64", "x86_64_v3"], "aarch64": ["aarch64"]}
 X86_64_V3 = {b"avx", b"avx2", b"bmi1", b"bmi2", b"f16c", b"fma", b"abm", b"movbe", b"xsave"}
+DLPACK_CPU = 1
 MAX_SHARED = 227 << 10
 CLOSE_ON_EXEC = 1
 ALIGNMENT = 256  # as a GPU's allocations have it
@@ -62,7 +63,6 @@ class Request(ctypes.Structure):
         ("block", c_uint32 * 3),
         ("shared", c_uint32),
         ("is_cooperative", c_uint32),
-        ("cores", c_uint32),
         ("message", ctypes.c_char * 2048),
     )
 
@@ -181,10 +181,7 @@ class Device(drivers.Device):
         return hasattr(self._libraries[function], "gpu_build_is_checked")
 
     def launcher(self, name: str, function: int, packet: Packet, mode: Mode) -> Callable[[], int]:
-        """Return a function that launches, and raises Error for a fault.
-
-        If it returned a status instead, a fast path would launch the kernel again.
-        """
+        """Return a function that launches, and raises Error for a fault."""
         if mode.cluster:
             raise ValueError(f"{name}: clusters need sm_90 or later, not {self}")
         start = self._libraries[function].gpu_build_launch
@@ -198,12 +195,20 @@ class Device(drivers.Device):
             request.grid = packet.header.grid
             request.block = packet.header.block
             request.shared = packet.header.shared
-            request.cores = len(os.sched_getaffinity(0))
             if start(ctypes.byref(request)):
                 raise Error(f"{name}: {request.message.decode(errors='replace')}")
             return 0
 
         return launch
+
+    def native_calls(self, function: int, mode: Mode) -> NativeCalls:
+        calls = NativeCalls()
+        calls.dlpack_device_type = DLPACK_CPU
+        calls.is_cooperative = mode.cooperative
+        if function:
+            start = self._libraries[function].gpu_build_launch
+            calls.launch_on_cpu = ctypes.cast(start, c_void_p).value or 0
+        return calls
 
     def allocate(self, size: int) -> int:
         memory = c_void_p()

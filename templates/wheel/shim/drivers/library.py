@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 import sys
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from ctypes import CDLL, byref, c_char, c_int, c_size_t, c_void_p, cast
-from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from ..errors import Error
@@ -30,13 +29,13 @@ DEVICE_ORDINAL = 9
 # A flag of an event.
 DISABLE_TIMING = 2
 
-ORDERING = ("get_context", "is_capturing", "record_event", "wait_for_event", "wait_for_stream")
+FOR_THE_LAUNCHER = (
+    "get_context set_context get_device is_capturing record_event wait_for_event wait_for_stream"
+).split()
 FORKED = (
     "the GPU driver was started before this process was forked, and cannot be used in it. "
     'Use multiprocessing.get_context("spawn"), or fork before the first GPU call'
 )
-
-_pointer = lru_cache(c_void_p.from_param)  # ctypes passes these at the least cost
 
 
 def after_fork(action: Callable[[], None]) -> None:
@@ -52,6 +51,7 @@ class Symbols:
     count_devices: str
     get_context: str
     set_context: str
+    get_device: str
     pointer_attribute: str
     load: str
     function: str
@@ -169,7 +169,6 @@ class LibraryDevice(Device):
         self.driver = driver
         self.symbols = driver.symbols
         self.index = index
-        self._spares: list[tuple[object, c_void_p, object]] = []
 
     @abstractmethod
     def context(self) -> int: ...
@@ -269,56 +268,10 @@ class LibraryDevice(Device):
     def new_event(self) -> int:
         return self.ask(c_void_p, self.symbols.create_event, DISABLE_TIMING)
 
-    def native_calls(self, mode: Mode) -> NativeCalls:
+    def native_calls(self, function: int, mode: Mode) -> NativeCalls:
         calls = NativeCalls()
+        calls.device = self.index
         calls.context = self.context()
-        for verb in ORDERING:
+        for verb in FOR_THE_LAUNCHER:
             setattr(calls, verb, self.driver.c_address(getattr(self.symbols, verb)))
         return calls
-
-    @cached_property
-    def _ordering(self) -> list[Any]:
-        return [self.driver.c_function(getattr(self.symbols, verb)) for verb in ORDERING]
-
-    def fire_in_order(
-        self, fire: Callable[[], int], stream: int, others: Iterable[int], wait: bool
-    ) -> int | None:
-        """Launch in order with the other streams, as Device.fire_in_order describes.
-
-        Graph captures and other contexts are left to the checked path.
-        """
-        get_context, is_capturing, record, wait_for_event, wait_for_stream = self._ordering
-        # Each call takes a spare from the list, so that no other thread changes it while it is in
-        # use.
-        try:
-            event, answer, place = spare = self._spares.pop()
-        except IndexError:
-            answer = c_void_p()
-            event, answer, place = spare = (_pointer(self.new_event()), answer, byref(answer))
-        try:
-            if get_context(place) or (answer.value or 0) != self.context():
-                return None
-            answer.value = 0
-            own = _pointer(stream)
-            # The default stream is never captured.
-            if stream and (is_capturing(own, place) or answer):
-                return None
-            ordered = []
-            for other in others:
-                if other == stream:
-                    continue
-                theirs = _pointer(other)
-                if other and (is_capturing(theirs, place) or answer):
-                    return None
-                if record(event, theirs) or wait_for_event(own, event, 0):
-                    return None
-                ordered.append(theirs)
-            if fire():
-                return None
-            status = 0
-            for theirs in ordered:
-                status = status or record(event, own) or wait_for_event(theirs, event, 0)
-        finally:
-            answer.value = 0  # HIP writes only half of it
-            self._spares.append(spare)
-        return status or (wait_for_stream(own) if wait else 0)

@@ -39,6 +39,7 @@ class Symbols(library.Symbols):
     count_devices = "cuDeviceGetCount"
     get_context = "cuCtxGetCurrent"
     set_context = "cuCtxSetCurrent"
+    get_device = "cuCtxGetDevice"
     pointer_attribute = "cuPointerGetAttribute"
     load = "cuModuleLoadData"
     function = "cuModuleGetFunction"
@@ -97,7 +98,7 @@ class Driver(library.LibraryDriver):
     def current(self) -> Device:
         if not self.ask(c_void_p, self.symbols.get_context):
             return self.devices[0]
-        return self.devices[self.ask(c_int, "cuCtxGetDevice")]
+        return self.devices[self.ask(c_int, self.symbols.get_device)]
 
     def explain(self, status: int) -> str:
         name = c_char_p()
@@ -137,7 +138,7 @@ class CudaDevice(library.LibraryDevice):
 
         A green context is the primary one with fewer multiprocessors, and its own streams.
         """
-        return self._is_green(0) and self.driver.ask(c_int, "cuCtxGetDevice") == self._handle
+        return self._is_green(0) and self.driver.ask(c_int, self.symbols.get_device) == self._handle
 
     def _is_green(self, stream: int) -> bool:
         ask = getattr(self.driver.library, "cuStreamGetGreenCtx", None)  # from CUDA 12.4 on
@@ -155,7 +156,7 @@ class CudaDevice(library.LibraryDevice):
         if identity.value not in self._twins:
             twin = CudaDevice(self.driver, self.index)
             twin._context = context.value or 0
-            is_here = twin.ask(c_int, "cuCtxGetDevice") == self._handle
+            is_here = twin.ask(c_int, self.symbols.get_device) == self._handle
             self._twins.setdefault(identity.value, twin if is_here else self)
         return self._twins[identity.value]
 
@@ -201,8 +202,8 @@ class CudaDevice(library.LibraryDevice):
         handle = c_void_p.from_param(function)
         return partial(launch, byref(packet.header), handle, byref(packet.params), None)
 
-    def native_calls(self, mode: Mode) -> NativeCalls:
-        calls = super().native_calls(mode)
+    def native_calls(self, function: int, mode: Mode) -> NativeCalls:
+        calls = super().native_calls(function, mode)
         calls.launch = self.driver.c_address("cuLaunchKernel")
         calls.dlpack_device_type = DLPACK_CUDA
         if wanted := self._attributes(mode):

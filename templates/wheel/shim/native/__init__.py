@@ -1,47 +1,52 @@
-"""Hands each fast path to the C launcher too. Only in wheels built with launcher = "native"."""
+"""Gives kernels fast paths in the C launcher. Left out of wheels with launcher = "python".
+
+A fast path repeats a launch that has passed every check. It takes only arguments of the same types
+and tests them again. A call that it does not take, or that the driver refuses, goes to the next
+fast path, and finally to the checked path.
+"""
 
 from __future__ import annotations
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ..drivers import PLAIN_MODE, NativeCalls
+from ..arguments import Arguments
 from ..kernel import Dispatcher, Kernel
+from ..launch import Function
+from .library import launcher
 
 if TYPE_CHECKING:
-    from ..launch_specs import Input, LaunchSpec
     from ..structs import Field
 
-extension: Any = import_module(".._native", __package__)
+MAX_PLANS = 64  # of one kernel
 
 
-class NativeKernel(extension.Subscript, Kernel):  # type: ignore[misc]
-    """A kernel whose C base class handles kernel[...].
-
-    Calls that fit no plan go to the dispatcher.
-    """
+class NativeKernel(launcher.Subscript, Kernel):  # type: ignore[misc]
+    """A kernel whose C base class handles kernel[...]."""
 
     def __init__(self, dispatcher: Dispatcher) -> None:
         Kernel.__init__(self, dispatcher)
-        extension.attach(self, dispatcher)
-        dispatcher.on_fast_path = self._add_plan
+        launcher.attach(self, dispatcher.checked_path)
+        dispatcher.learn = self._learn
         dispatcher.bind = self.__getitem__
+        self._keys: list[object] = []
 
     @staticmethod
-    def describe_field(field: Field, item: Input, slot: int) -> object:
-        from . import plans
+    def learn_field(field: Field, arguments: Arguments, value: object) -> None:
+        from .fields import learn
 
-        field.native = field.native or extension.new_descriptor(field)
-        device = item.view.device if item.view else None
-        calls = device.native_calls(PLAIN_MODE) if device else NativeCalls()
-        if calls:
-            extension.add_setter(field.native, plans.Input(item, calls), slot)
-        return field.native
+        learn(field, arguments, value)
 
-    def _add_plan(self, spec: LaunchSpec) -> None:
+    def _learn(self, function: Function, shape: Any, arguments: Arguments) -> None:
+        if not function.is_repeatable or len(self._keys) >= MAX_PLANS:
+            return
+        from .launch_specs import LaunchSpec
         from .plans import Plan
 
-        calls = spec.function.device.native_calls(spec.mode)
-        plan = Plan(spec, calls) if calls else None
-        if plan and all(item.fits for item in plan.inputs):
-            extension.add_plan(self, plan)
+        spec = LaunchSpec(function, shape, arguments)
+        with function.module.lock:
+            if not spec.is_possible or spec.key in self._keys:
+                return
+            self._keys.append(spec.key)
+            plan = Plan(spec)
+            if all(item.fits for item in plan.inputs):
+                launcher.add_plan(self, plan)

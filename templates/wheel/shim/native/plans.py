@@ -6,80 +6,115 @@ from.
 
 from __future__ import annotations
 
+import ctypes
 import sys
-from collections.abc import Callable
-from importlib import import_module
-from operator import methodcaller
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from types import BuiltinFunctionType
+from typing import Any
 
-from .. import launch_specs
-from ..arrays import LOW_ADDRESS, View, dlpack, torch_keys
+from .. import arguments, guards
+from ..arrays import LOW_ADDRESS, View, dlpack
 from ..drivers import NativeCalls
+from . import launch_specs
+from .library import launcher
 
-extension: Any = import_module(".._native", __package__)
-
-# The probes that DLPack's C exchange API answers itself. It does not report PyTorch's lazy views.
-EXCHANGED = ("dtype", "is_cuda", "get_device()", "data.device_id")
-# The C launcher's name for each `way` of a launch spec's input. It calls Python for any other.
-WAYS = {"borrowed": "array", "?": "boolean", "f": "float", "d": "double"}
-WAYS |= {way: way for way in ("array", "members", "struct", "null")}
-WAYS |= dict.fromkeys("bhiq", "signed") | dict.fromkeys("BHIQ", "unsigned")
+# The launcher's ways to pack a value, and its steps of a length, in the order of its enums.
+WAYS = "array members struct encoded null boolean float double signed unsigned".split()
+STEP_KINDS = "number read + - * / % min max".split()
+# The launcher's way for a launch spec's, where the two differ. It has Python encode any other.
+OWN_WAYS = {"borrowed": "array", "?": "boolean", "f": "float", "d": "double"}
+OWN_WAYS |= dict.fromkeys("bhiq", "signed") | dict.fromkeys("BHIQ", "unsigned")
 MAX_NUMBER = (1 << 63) - 1  # in a length
+METH_NOARGS = 4
+
+_ask_python = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.py_object)
+_address_of = _ask_python(("PyCFunction_GetFunction", ctypes.pythonapi))
+_flags_of = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object)(
+    ("PyCFunction_GetFlags", ctypes.pythonapi)
+)
 
 
-class Getter(NamedTuple):
-    method: int = 0  # the address of a method that is written in C and takes no arguments
-    names: tuple[str, ...] = ()  # an attribute, and perhaps an attribute of its value
-    callable: Callable[[Any], Any] | None = None
+class Getter:
+    """A getter of guards.py in its quickest form. `example` is a value that it will get."""
+
+    method = 0  # the address of a C function that takes no arguments
+    owner: object = None  # what that function is bound to, unless that is the value
+    names: tuple[str, ...] = ()
+    function: Callable[[], Any] | None = None
+    callable: guards.Getter | None = None
+
+    def __init__(self, getter: guards.Getter | None = None, example: object = None) -> None:
+        if isinstance(getter, guards.Attribute):
+            self.names = tuple(map(sys.intern, getter.names))
+        elif isinstance(getter, guards.Method):
+            self.method = _c_function(getattr(example, getter.name), example)
+            self.callable = getter.get
+        elif isinstance(getter, guards.Call):
+            self.function = getter.function
+            self.owner = getattr(getter.function, "__self__", None)
+            self.method = 0 if self.owner is None else _c_function(getter.function, self.owner)
+        else:
+            self.callable = getter
 
 
-class Probe(NamedTuple):
-    getter: Getter
-    expected: object
+class Guard:
+    def __init__(self, guard: guards.Guard, example: object) -> None:
+        self.getter = Getter(guard.getter, example)
+        self.expected = guard.expected
+        self.otherwise = guards_for([guard.otherwise], example)
+
+
+def guards_for(listed: Iterable[guards.Guard | None], example: object) -> tuple[Guard, ...]:
+    return tuple([Guard(guard, example) for guard in listed if guard])
 
 
 class Array:
-    """How to read an array argument: through `exchange`, through `export`, or with the getters."""
+    """How to read an array: through `exchange`, through `export`, as a buffer, or with getters."""
 
     exchange: object = None  # the capsule of its type's C exchange API
     export: Callable[[Any, int], object] | None = None
     address = size = is_dense = measure = Getter()
-    keys = torch_keys.UNKNOWN
 
     def __init__(self, item: launch_specs.Input, view: View, calls: NativeCalls) -> None:
         pointer = item.layout
+        reader = item.reader
+        assert reader
         self.align = pointer.align
         self.stride = item.stride_to_test
         self.is_strided = pointer.strided
-        self.is_const = pointer.const
+        self.is_written = pointer.is_written
+        self.is_buffer = reader.is_buffer
         self.element_type = _dlpack_type(view.dtype or "")
         self.item_size = view.item_size
         self.device_type = calls.dlpack_device_type
-        self.device = view.device.index if view.device else 0
+        self.device = calls.device
         self.low_address = LOW_ADDRESS
-        self.has_memory = Getter(callable=view.has_memory)  # asked of an array below low_address
-        paths = list(view.probes)
-        if view.exporter:
-            self.export = view.exporter.export
-            self.element_type = view.exporter.element_type
+        self.has_memory = reader.has_memory
+        self.note_writes = reader.note_writes if pointer.is_written else None
+        tested = [reader.dtype, *reader.device]
+        if reader.exporter:
+            self.export = reader.exporter.export
+            self.element_type = reader.exporter.element_type
         elif self.element_type and (exchange := _exchange_of(item.kind)):
             self.exchange = exchange
-            self.keys = torch_keys.find(view.value)
-            paths = [path for path in paths if path not in EXCHANGED]
-        else:
-            self._find_getters(item, view)
-        self.probes = tuple(Probe(_getter(view.value, path), view.probes[path]) for path in paths)
+            tested = []
+        elif reader.address:
+            self._find_getters(item, view, reader)
+        tested += reader.guards
+        if pointer.is_written:
+            tested += reader.write_guards
+        self.guards = guards_for(tested, view.value)
 
-    def _find_getters(self, item: launch_specs.Input, view: View) -> None:
-        self.address = _getter(view.value, view.address_probe)
+    def _find_getters(self, item: launch_specs.Input, view: View, reader: guards.Reader) -> None:
+        self.address = Getter(reader.address, view.value)
+        self.is_dense = Getter(reader.is_dense, view.value)
         if self.stride > 1 or item.layout.length:
-            self.size = _getter(view.value, "nbytes")
-        if view.dense_probe:
-            self.is_dense = _getter(view.value, view.dense_probe)
-        if view.dense_probe and item.layout.strided:
+            self.size = Getter(guards.Attribute("nbytes"))
+        if reader.strides and item.layout.strided:
             from ..arrays.strides import measure
 
-            self.measure = Getter(callable=measure(view, item.layout))
+            sizes = (reader.strides_step, view.item_size, item.layout.align)
+            self.measure = Getter(measure(reader.strides, *sizes))
 
 
 class Input:
@@ -90,9 +125,11 @@ class Input:
     fault: Callable[..., str] | None = None
 
     def __init__(self, item: launch_specs.Input, calls: NativeCalls, lengths: Any = None) -> None:
-        self.way = WAYS.get(item.way, "encoded")
+        way = OWN_WAYS.get(item.way, item.way)
+        self.way = WAYS.index(way if way in WAYS else "encoded")
         self.type = item.kind
-        self.key = item.key
+        # A dict finds an interned key without comparing its text.
+        self.key = sys.intern(item.key) if isinstance(item.key, str) else item.key
         self.offset = item.offset
         self.size = item.layout.size
         self.encode = item.encoder()
@@ -100,7 +137,9 @@ class Input:
         if item.view:
             self.array = Array(item, item.view, calls)
         if item.view and lengths and (length := lengths.of(item.layout, item.view)):
-            self.steps = tuple(length.steps)
+            self.steps = tuple(
+                step._replace(kind=STEP_KINDS.index(step.kind)) for step in length.steps
+            )
             self.unit = length.unit
             self.packet_size = length.packet_size
             self.fault = length.fault
@@ -115,38 +154,38 @@ class StreamSource:
     def __init__(self, source: launch_specs.StreamSource) -> None:
         self.exchange = _exchange_of(source.array_type)
         self.ask = source.ask
-        self.handle = _getter(None, source.probe) if source.probe else Getter()
+        self.handle = Getter(source.handle)
 
 
 class Plan:
     """One launch spec for the C launcher. Most attributes are copied from the spec."""
 
-    def __init__(self, spec: launch_specs.LaunchSpec, calls: NativeCalls) -> None:
+    def __init__(self, spec: launch_specs.LaunchSpec) -> None:
         function = self.function = spec.function
-        self.calls = calls
-        self.device = function.device.index
+        self.calls = function.device.native_calls(function.handle, spec.mode)
         self.shape_type = spec.shape_type
         self.extras = spec.extras
         self.header_offset = spec.header_offset
         self.names_stream = spec.names_stream
         self.borrows = spec.borrows
+        self.guards = guards_for(spec.guards, None)
+        self.running = arguments.running if spec.writes else None
+        self.on_launch = function.on_launch
         self.sources = tuple(map(StreamSource, spec.streams))
-        self.inputs = tuple(Input(item, calls, function.lengths) for item in spec.inputs)
+        self.inputs = tuple(Input(item, self.calls, function.lengths) for item in spec.inputs)
         has_other_streams = self.names_stream + len(self.sources) > 1
         self.event = function.device.new_event() if has_other_streams else 0
 
 
 def _exchange_of(array_type: type | None) -> object:
     capsule = getattr(array_type, "__dlpack_c_exchange_api__", None)
-    return capsule if extension.can_exchange(capsule) else None
+    return capsule if launcher.can_exchange(capsule) else None
 
 
-def _getter(example: object, path: str) -> Getter:
-    if not path.endswith("()"):
-        return Getter(names=tuple(map(sys.intern, path.split("."))))
-    name = path.removesuffix("()")
-    address: int = extension.method_address(getattr(example, name))
-    return Getter(method=address) if address else Getter(callable=methodcaller(name))
+def _c_function(function: Any, owner: object) -> int:
+    """Return the address of a C function of `owner` that takes no arguments, or else 0."""
+    is_in_c = isinstance(function, BuiltinFunctionType) and function.__self__ is owner
+    return int(_address_of(function)) if is_in_c and _flags_of(function) == METH_NOARGS else 0
 
 
 def _dlpack_type(dtype: str) -> int:

@@ -56,7 +56,8 @@ class Repeaters:
         self.first = checked_path
 
     def learn(self, call: Call, specialization: Specialization, has_several_devices: bool) -> None:
-        key = self._key(call, has_several_devices)
+        getters: dict[str, Any] = {}
+        key = self._key(call, has_several_devices, getters)
         if key is None:
             return
         interface = self._interface
@@ -67,7 +68,7 @@ class Repeaters:
         }
         identity = (key, *kinds.items())
         if identity not in self._scopes and len(self._scopes) < MAX_REPEATERS:
-            self._scopes[identity] = self._write(call, key, kinds)
+            self._scopes[identity] = self._write(call, key, kinds, getters)
         if scope := self._scopes.get(identity):
             specializations = scope[f"{PREFIX}specializations"]
             if len(specializations) >= MAX_KEYS:
@@ -79,42 +80,48 @@ class Repeaters:
             except (TypeError, ArithmeticError):  # a number of an unusual type
                 return
 
-    def _key(self, call: Call, has_several_devices: bool) -> str | None:
-        """Return the lookup key's expression, or None if an argument needs the checked path."""
+    def _key(self, call: Call, has_several_devices: bool, getters: dict[str, Any]) -> str | None:
+        """Return the lookup key's expression, or None if an argument needs the checked path.
+
+        The getters that it calls are added to `getters`.
+        """
         interface = self._interface
         numbers = {name: name for name in call.present}
         parts = list(interface.keywords)
         for name in [each for each in interface.pointers if each in numbers]:
             view = call.views.get(name)
-            if view and view.address_probe and "dtype" in view.probes:
-                numbers[name] = f"{name}.{view.address_probe}"
+            reader = view.reader() if view else None
+            if reader and reader.address:
+                getters[f"address_{name}"] = reader.address.get
+                numbers[name] = f"$address_{name}({name})"
             elif type(call.values[name]) is not int or has_several_devices:
                 return None
             if view and len(interface.spellings[name]) > 1:
                 parts.append(f"{name}.dtype")
         if has_several_devices:
             # The specialization itself checks that the other arrays are on the first one's device.
-            places = [
-                f"{name}.{probe}"
-                for name, view in call.views.items()
-                for probe in view.probes
-                if "device" in probe or probe == "is_cuda"
-            ]
-            if not places:
+            name, view = next(iter(call.views.items()), ("", None))
+            reader = view.reader() if view else None
+            if not reader or not reader.device:
                 return None
-            parts += [each for each in places if each.startswith(f"{places[0].partition('.')[0]}.")]
+            for number, guard in enumerate(reader.device):
+                getters[f"device_{number}"] = guard.getter
+                parts.append(f"$device_{number}({name})")
         parts += [
             name for name in interface.key if name in numbers and name not in interface.pointers
         ]
         parts += [_test(hint, numbers) for hint in call.choice.hints]
         return f"({''.join(f'{each}, ' for each in parts)})"
 
-    def _write(self, call: Call, key: str, kinds: dict[str, type]) -> dict[str, Any]:
+    def _write(
+        self, call: Call, key: str, kinds: dict[str, type], getters: dict[str, Any]
+    ) -> dict[str, Any]:
         interface = self._interface
         only_named = [name for name in interface.keywords if name not in interface.params]
         if not all(name.isidentifier() for name in (*interface.params, *only_named)):
             raise ValueError(f"the manifest has a parameter of {interface.name} that is no name")
         scope: dict[str, Any] = {"specializations": {}, "fallback": self.first, "missing": MISSING}
+        scope.update(getters)
         scope.update(Exception=Exception, callable=callable, type=type, CapturedShape=CapturedShape)
         tests = ["not $more", "not $unknown", "$type($grid) is not $CapturedShape"]
         defaults = dict.fromkeys(interface.params, "$missing")

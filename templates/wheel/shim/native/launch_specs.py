@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
-from . import values
-from .arguments import Arguments
-from .arrays import View, libraries
-from .drivers import PLAIN_MODE, offsets_of
-from .drivers.devices import index_of
-from .launch import PLAIN, Config, Function
-from .manifest import Layout
-from .modules import Module
+from .. import values
+from ..arguments import Arguments
+from ..arrays import View, libraries
+from ..drivers import CPU, PLAIN_MODE, offsets_of
+from ..drivers.devices import index_of
+from ..guards import Getter
+from ..launch import PLAIN, Config, Function
+from ..manifest import Layout
+from ..modules import Module
 
-# For each kind of parameter, the types that the struct module checks as values.encode would.
+# For each kind of parameter, the types that the launcher checks as values.encode would.
 PACKED_DIRECTLY = {"int": (int,), "uint": (int,), "float": (float, int), "bool": (bool,)}
 
 
@@ -38,6 +39,7 @@ class Input:
         self.offset = offset  # in the packet
         self.key: object = None  # its index or key in the value that it is a member of
         self.view = views.get(id(value)) if layout.kind == "pointer" else None
+        self.reader = self.view.reader() if self.view else None
         self.members: list[Input] = []
         self._encode = module.encode
         self.way = self._plain_way()
@@ -51,7 +53,7 @@ class Input:
 
     def _plain_way(self) -> str:
         if self.view:
-            return "borrowed" if self.view.exporter else "array"
+            return "borrowed" if self.reader and self.reader.exporter else "array"
         if self.layout.kind == "pointer":
             return "null" if self.kind is type(None) else "Q"
         is_direct = self.kind in PACKED_DIRECTLY.get(self.layout.kind, ())
@@ -72,7 +74,7 @@ class Input:
     @property
     def is_repeatable(self) -> bool:
         if self.view:
-            return bool(self.view.probes)
+            return bool(self.reader)
         return self.layout.kind != "pointer" or self.kind in (int, type(None))
 
     @property
@@ -96,18 +98,17 @@ def _refuse_address(layout: Layout, value: object) -> int:
 
 class StreamSource:
     def __init__(
-        self, ask: Callable[[], Any], probe: str = "", array_type: type | None = None
+        self, ask: Callable[[], Any], handle: Getter | None = None, array_type: type | None = None
     ) -> None:
         self.ask = ask
+        self.handle = handle  # of what `ask` returns, unless that is the handle
         self.array_type = array_type  # of the library that is asked
-        self.probe = probe  # the attribute with the handle, if `ask` returns an object
 
 
 class LaunchSpec:
     def __init__(self, function: Function, shape: Any, arguments: Arguments) -> None:
         self.function = function
         self.shape_type = type(shape)
-        self.ranks: tuple[int, ...] = ()  # of the grid and the block; 0 for a bare number
         self.extras = PLAIN
         self.mode = PLAIN_MODE
         self.names_stream = False
@@ -115,8 +116,6 @@ class LaunchSpec:
             self.extras = shape.extras
             self.mode = shape.mode
             self.names_stream = shape.stream is not None
-        elif self.shape_type is tuple:
-            self.ranks = tuple(len(part) if type(part) is tuple else 0 for part in shape)
         *offsets, self.header_offset = offsets_of(item.layout.size for item in arguments.items)
         self.inputs = [
             Input(function.module, arguments.views, item.layout, item.value, offset)
@@ -124,28 +123,33 @@ class LaunchSpec:
         ]
         everything = [each for item in self.inputs for each in item.walk()]
         self.borrows = any(each.way == "borrowed" for each in everything)
-        self._find_streams([each.view for each in everything if each.view])
+        self.writes = any(each.view and each.layout.is_written for each in everything)
+        # One array of each library speaks for it.
+        speakers = {each.view.adapter: each for each in everything if each.view}.values()
+        self.guards = [
+            guard for each in speakers if each.reader for guard in each.reader.launch_guards
+        ]
+        self.streams = self._find_streams(speakers)
         self.is_possible = (
-            function.is_repeatable
-            and self.shape_type in (tuple, Config)
+            self.shape_type in (tuple, Config)
             and (function.device.captures_cooperative_launches or not self.mode.cooperative)
             and all(each.is_repeatable for each in everything)
             and self._keeps_its_device(everything, arguments)
         )
-        settings = (self.shape_type, self.ranks, self.extras, self.names_stream)
+        settings = (self.shape_type, self.extras, self.names_stream)
         self.key = (function.device, settings, [each.identity for each in everything])
 
-    def _find_streams(self, views: list[View]) -> None:
-        """List the streams to ask for. A launch that names no stream goes to the first of them."""
-        frameworks = {view.framework: view for view in views}
-        self.streams = [
-            StreamSource(view.ask_stream, view.stream_probe, type(view.value))
-            for view in frameworks.values()
-            if view.ask_stream
+    def _find_streams(self, speakers: Iterable[Input]) -> list[StreamSource]:
+        """Return the streams to ask for. A launch that names no stream goes to the first of them."""
+        device = self.function.device
+        found = [
+            StreamSource(each.reader.ask_stream, each.reader.stream_handle, each.kind)
+            for each in speakers
+            if each.reader and each.reader.ask_stream
         ]
-        if not self.names_stream and not self.streams:
-            ambient = partial(libraries.ambient_stream, self.function.device)
-            self.streams.append(StreamSource(ambient))
+        if found or self.names_stream or device.driver.vendor == CPU:
+            return found
+        return [StreamSource(partial(libraries.ambient_stream, device))]
 
     def _keeps_its_device(self, everything: list[Input], arguments: Arguments) -> bool:
         pointers = [each for each in everything if each.layout.kind == "pointer"]
