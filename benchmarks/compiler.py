@@ -62,8 +62,8 @@ def with_barriers(count: int) -> str:
 
 
 def barriers() -> None:
-    few = cold_build(with_barriers(40), "x86_64")
-    many = cold_build(with_barriers(400), "x86_64")
+    few = cold_build(with_barriers(40), "cpu-x86_64")
+    many = cold_build(with_barriers(400), "cpu-x86_64")
     print(f"One kernel for x86_64: {few:.1f} s with 40 barriers, {many:.1f} s with 400")
     common.goal("400 barriers / 40", many / few, 12)
 
