@@ -112,10 +112,12 @@ class _Writes:
         if element := layout.element:
             starts = [at + index * element.size for at in offsets for index in range(layout.count)]
             return replace(layout, element=self.inside(element, parameter, starts))
+        # A store through one member of a union says nothing certain of another.
+        own = _Writes(set(), self.certain | self.possible) if layout.kind == "union" else self
         fields = []
         for field in layout.fields:
             starts = [at + field.offset for at in offsets]
-            fields.append(replace(field, layout=self.inside(field.layout, parameter, starts)))
+            fields.append(replace(field, layout=own.inside(field.layout, parameter, starts)))
         return replace(layout, fields=fields) if fields else layout
 
     def pointer(self, layout: Layout, parameter: int, offsets: list[int]) -> Layout:

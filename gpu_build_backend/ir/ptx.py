@@ -8,7 +8,7 @@ from __future__ import annotations
 import functools
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import msgspec
@@ -71,8 +71,29 @@ class Address(Operand, frozen=True, gc=False):
         return tuple(name for each in (self.base, *self.coordinates) for name in each.names)
 
 
+def elements(operand: Operand) -> tuple[Operand, ...]:
+    """Return the elements of a group, or else the operand alone."""
+    return operand.elements if isinstance(operand, Group) else (operand,)
+
+
+def renamed(operand: Operand, rename: Callable[[str], str]) -> Operand:
+    """Return the operand with each name that it mentions passed through `rename`."""
+    match operand:
+        case Name(name, is_negated, selector):
+            return Name(rename(name), is_negated, selector)
+        case Group(mark, parts):
+            return Group(mark, tuple(renamed(each, rename) for each in parts))
+        case Address(base, offset, rest):
+            return Address(
+                renamed(base, rename), offset, tuple(renamed(each, rename) for each in rest)
+            )
+        case Expression(text, mentioned):
+            return Expression(text, tuple(map(rename, mentioned)))
+    return operand
+
+
 class Instruction(msgspec.Struct, gc=False):
-    opcode: str
+    opcode: str  # empty for a statement that is not understood, whose one operand is its text
     modifiers: tuple[str, ...]  # without their dots, as in ("global", "v2", "f32")
     operands: tuple[Operand, ...]
     guard: Name | None = None
@@ -111,6 +132,7 @@ class Function:
 class Module:
     functions: dict[str, Function] = field(default_factory=dict)
     variables: dict[str, Variable] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)  # the function that each stands for
     external: set[str] = field(default_factory=set)  # the functions that another module defines
 
 
@@ -141,9 +163,10 @@ _HEAD = re.compile(
 _DECLARATION = re.compile(
     r"\s*(?:\.(?:visible|extern|weak|common)\s*)*\.(?P<space>reg|param|local|shared|global|const)\b"
     r"(?P<type>(?:\s*(?:\.align\s+\w+|\.attribute\s*\((?:[^()]|\([^()]*\))*\)|\.[\w:]+))*)"
-    r"(?P<declarators>[^=]*)(?:=(?P<initializer>.*))?",
+    r"(?P<declarators>.*)",
     re.DOTALL,
 )
+_ALIAS = re.compile(rf"\.alias\s+({_NAME})\s*,\s*({_NAME})")
 _DECLARATOR = re.compile(rf"({_NAME})\s*(?:<\s*(\d{{1,9}})\s*>)?((?:\s*\[[^\]]*\])*)")
 _TYPE = re.compile(r"(?:[usbf]|bf)(8|16|32|64|128)(x2)?")
 _NAMES = re.compile(rf"(?<![\w$.]){_NAME}")
@@ -153,6 +176,7 @@ _WITH_OFFSET = re.compile(rf"({_NAME})\s*\+\s*(-?\s*{_NUMBER})")
 _PUNCTUATION = re.compile(r"[][(){},]")
 _CLOSING = {"{": "}", "(": ")", "[": "]"}
 _DEEPEST_OPERAND = 4
+_WITHOUT_EFFECT = (".pragma", ".callprototype", ".calltargets", ".branchtargets")
 
 
 def parse(text: str) -> Module:
@@ -165,7 +189,9 @@ def parse(text: str) -> Module:
         elif kind == "label" and body:
             body.add_label(statement["label"])
         elif kind == "directive" and body:
-            body.declare(statement["directive"])
+            body.add_directive(statement["directive"])
+        elif kind == "directive" and (alias := _ALIAS.match(statement["directive"])):
+            module.aliases[alias[1]] = alias[2]
         elif kind == "directive":
             module.variables |= {each.name: each for each in _variables(statement["directive"])}
         elif kind == "brace" and body:
@@ -229,7 +255,14 @@ class _Body:
         """Close the innermost block, and return whether the function goes on."""
         return bool(self._blocks and self._blocks.pop())
 
-    def declare(self, text: str) -> None:
+    def add_directive(self, text: str) -> None:
+        if _DECLARATION.match(text):
+            self._declare(text)
+        elif not text.startswith(_WITHOUT_EFFECT):
+            unknown = renamed(Expression(text, tuple(_NAMES.findall(text))), self._unique)
+            self._function.statements.append(Instruction("", (), (unknown,)))
+
+    def _declare(self, text: str) -> None:
         block = self._blocks[-1] if self._blocks else _Block("")
         for each in _variables(text):
             block.names.add(each.name)
@@ -247,22 +280,10 @@ class _Body:
         operands = tuple(map(_operand, _split(text)))
         predicate = _operand(guard) if guard else None
         if self._blocks:
-            operands = tuple(map(self._resolved, operands))
-            predicate = predicate and self._resolved(predicate)
+            operands = tuple(renamed(each, self._unique) for each in operands)
+            predicate = predicate and renamed(predicate, self._unique)
         assert predicate is None or isinstance(predicate, Name)
         self._function.statements.append(Instruction(*_opcode(opcode), operands, predicate))
-
-    def _resolved(self, operand: Operand) -> Operand:
-        match operand:
-            case Name(name, is_negated, selector):
-                return Name(self._unique(name), is_negated, selector)
-            case Group(mark, elements):
-                return Group(mark, tuple(map(self._resolved, elements)))
-            case Address(base, offset, rest):
-                return Address(self._resolved(base), offset, tuple(map(self._resolved, rest)))
-            case Expression(text, mentioned):
-                return Expression(text, tuple(map(self._unique, mentioned)))
-        return operand
 
     def _unique(self, name: str) -> str:
         for block in reversed(self._blocks):
@@ -281,11 +302,13 @@ def _variables(text: str) -> Iterator[Variable]:
     if not declaration:
         return
     size = size_of(tuple(re.findall(r"\.(\w+)", declaration["type"])))
-    mentioned = tuple(dict.fromkeys(_NAMES.findall(declaration["initializer"] or "")))
-    for name, count, lengths in _DECLARATOR.findall(declaration["declarators"]):
-        if not count:
-            elements = math.prod(map(_number, re.findall(_NUMBER, lengths)))
-            yield Variable(name, declaration["space"], size * elements, mentioned)
+    for part in _split(declaration["declarators"]):
+        declarator, _, initializer = part.partition("=")
+        match = _DECLARATOR.search(declarator)
+        if match and not match[2]:
+            elements = math.prod(map(_number, re.findall(_NUMBER, match[3])))
+            mentioned = tuple(dict.fromkeys(_NAMES.findall(initializer)))
+            yield Variable(match[1], declaration["space"], size * elements, mentioned)
 
 
 @functools.cache

@@ -282,7 +282,7 @@ class _Analysis:
                 behaviour.maybe_written.append(word)
         for name, own in sorted(self._variables.items()):
             variable = self._program.variables[name]
-            if own.address & (self._read | escaped):
+            if own.address & (self._read | escaped) and not variable.is_constant:
                 behaviour.read_variables.append(variable.symbol)
             if own.address & possible and variable.is_writable:
                 behaviour.written_variables.append(variable.symbol)

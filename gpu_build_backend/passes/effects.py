@@ -9,49 +9,12 @@ from gpu_build_backend import ir
 from gpu_build_backend.ir import types, values
 from gpu_build_backend.model.binary import WORD_BYTES, Behaviour
 from gpu_build_backend.passes import address_spaces, behaviours, flow
+from gpu_build_backend.passes import known_functions as known
 from gpu_build_backend.passes.flow import Destination, Operation
 from gpu_build_backend.passes.provenance import Provenance
 
 _SHARED_AND_LOCAL_MEMORY = (3, 5)
-# Declared functions that LLVM takes for writers, and that only wait, vote or tell the time.
-_HARMLESS = (
-    *(
-        f"gpu_build_{name}"
-        for name in """
-            thread_index block_index block_size grid_size lane sync_ is_ exchange ballot active_mask
-            yield clock sleep exit_thread
-        """.split()
-    ),
-    *(
-        f"llvm.amdgcn.{name}"
-        for name in "s.barrier wave.barrier s.sleep s.memtime s.memrealtime s.getreg endpgm".split()
-    ),
-    *(
-        f"llvm.{name}"
-        for name in "lifetime. assume readcyclecounter experimental.noalias. prefetch".split()
-    ),
-)
-# A trap and a failed assertion: on the CPU, on AMD, in HIP's header, and on NVIDIA.
-_STOPPING = (
-    "llvm.trap",
-    "llvm.debugtrap",
-    "llvm.ubsantrap",
-    "gpu_build_trap",
-    "gpu_build_assert_failed",
-    "_ZN16gpu_build_target13assert_failedEPKcS1_j",
-    "__assert_fail",
-    "__assertfail",
-)
-# These stop a kernel too, at a check that our headers add.
-_OWN_CHECKS = ("__cxa_pure_virtual", "__cxa_deleted_virtual")
-# Parts of the names of the panics at the checks that rustc adds.
-_RUST_CHECKS = (
-    *("18panic_bounds_check", "11panic_const", "16slice_index_fail", "21slice_index_order_fail"),
-    *("26slice_start_index_len_fail", "24slice_end_index_len_fail"),
-)
-_OWN_TRAP_FOLLOWS = "; a check of gpu-build's own"  # an assembly comment in AMD's primitives.h
-_PRINTING = ("vprintf", "__ockl_printf_", "__printf_alloc")
-_ALL_ARGUMENTS = "llvm.amdgcn.kernarg.segment.ptr"
+_SET_BY_THE_HOST = "externally_initialized"
 _MOVES = ("bitcast", "addrspacecast", "ptrtoint", "inttoptr", "freeze", "phi", "select")
 _ARITHMETIC = ("sub", "mul", "shl", "or", "xor", "trunc", "zext", "sext")
 
@@ -64,13 +27,14 @@ def of_kernels(module: ir.Module) -> dict[str, Behaviour]:
     functions = {
         each.name: _Lowering(module, each).run()
         for each in module.definitions()
-        if not _is_known_by_name(each.name)
+        if not known.stands_for_its_body(each.name)
     }
     variables = {
         _address_of(name): flow.Variable(
             name,
             is_writable=not each.is_constant and each.address_space != address_spaces.CONSTANT,
             pointees=tuple(_variables_in(module, each.initializer)) if each.initializer else (),
+            is_constant=each.is_constant and _SET_BY_THE_HOST not in each.qualifiers,
         )
         for name, each in module.variables.items()
     }
@@ -86,7 +50,7 @@ def printing_functions(modules: Sequence[ir.Module]) -> set[str]:
 
     This is for AMD, whose printf cannot be recognised once it is inlined.
     """
-    found = {name for each in modules for name in each.functions if name.startswith(_PRINTING)}
+    found = {name for each in modules for name in each.functions if name.startswith(known.PRINTING)}
     graphs = list(map(ir.References, modules)) if found else []
     while new := {name for each in graphs for name in each.reaching(*found)} - found:
         found |= new
@@ -96,7 +60,7 @@ def printing_functions(modules: Sequence[ir.Module]) -> set[str]:
 def allow_optimisation(module: ir.Module) -> None:
     """Take off the marks with which a debug build keeps LLVM from inlining and optimising."""
     for function in module.definitions():
-        if function.name in _STOPPING:
+        if function.name in known.STOPPING:
             continue  # of_kernels knows these by their names
         calls = [each for each in function.instructions() if isinstance(each, ir.Call)]
         for attributes in (function.attributes, *(call.attributes for call in calls)):
@@ -110,24 +74,16 @@ def to_optimise(module: ir.Module) -> ir.Module:
     allow_optimisation(copy)
     ir.metadata.drop_debug_information(copy)
     for function in copy.definitions():
-        if _is_known_by_name(function.name):  # it must not be inlined
+        if known.stands_for_its_body(function.name):  # it must not be inlined
             function.blocks = []
             function.personality = None
             function.set_linkage("")
     return copy
 
 
-def _is_added_check(name: str) -> bool:
-    return name in _OWN_CHECKS or ("4core" in name and any(each in name for each in _RUST_CHECKS))
-
-
-def _is_known_by_name(name: str) -> bool:
-    return name in _STOPPING or name.startswith(_PRINTING) or _is_added_check(name)
-
-
 def _is_not_own_trap(instruction: ir.Instruction) -> bool:
     callee = instruction.callee if isinstance(instruction, ir.Call) else None
-    return not isinstance(callee, values.Assembly) or callee.template != _OWN_TRAP_FOLLOWS
+    return not isinstance(callee, values.Assembly) or callee.template != known.OWN_TRAP_FOLLOWS
 
 
 def _address_of(variable: str) -> str:
@@ -331,9 +287,9 @@ class _Lowering:
     def _call(self, call: ir.Call) -> None:
         name = call.callee_name
         callee = self._module.functions.get(name)
-        if _is_known_by_name(name):
-            self._flow.stops |= name in _STOPPING
-            self._flow.prints |= name.startswith(_PRINTING)
+        if known.stands_for_its_body(name):
+            self._flow.stops |= name in known.STOPPING
+            self._flow.prints |= name.startswith(known.PRINTING)
         elif callee and callee.blocks:
             arguments = map(self._argument, call.arguments, call.argument_attributes)
             self._flow.call(call.name, name, *arguments)
@@ -344,7 +300,11 @@ class _Lowering:
         elif name.startswith(ir.memory.FILLS):
             to, byte, *_ = call.arguments
             self._flow.store(self._address(to), self._name(byte), None, 1, self._destination(to))
-        elif name.startswith(_HARMLESS):
+        elif name.startswith(known.COPIES_TO_SHARED):
+            self._flow.copy(
+                flow.SHARED, self._address(call.arguments[0]), None, Destination.PRIVATE
+            )
+        elif name.startswith(known.HARMLESS):
             self._flow.compute(call.name, Operation.ANY, *map(self._name, call.arguments))
         elif callee and ir.is_intrinsic(name):
             self._intrinsic(call, callee)
@@ -364,7 +324,7 @@ class _Lowering:
         memory = _memory(call, callee)
         writes = "write" in memory
         self._flow.has_unknown_effect |= writes
-        self._flow.may_write_any_pointer |= callee.name == _ALL_ARGUMENTS
+        self._flow.may_write_any_pointer |= callee.name.startswith(known.MAY_WRITE_ANY_POINTER)
         taken = self._flow.temporary()  # all that it may put in its result or in memory
         for argument, parameter in zip(call.arguments, callee.parameters, strict=False):
             if not _is_pointer(argument.type) or memory == "none":

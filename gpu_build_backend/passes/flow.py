@@ -15,6 +15,8 @@ from gpu_build_backend.model.binary import WORD_BYTES
 # This value is an address in shared memory, all of which counts as one place.
 SHARED = "<shared>"
 NOTHING = ""  # the name of a value that holds no address
+# A class's table has these for a pure or a deleted virtual function. They trap.
+MISSING_METHODS = ("__cxa_pure_virtual", "__cxa_deleted_virtual")
 _LARGEST_ALIGNMENT = 4096
 _LONGEST_SHORT_SHIFT = 4
 _LONGEST_COPY_BY_WORDS = 512
@@ -143,6 +145,7 @@ class Variable:
     symbol: str
     is_writable: bool  # by a kernel
     pointees: tuple[str, ...]  # the variables whose addresses it starts with
+    is_constant: bool = False  # it is known that not even the host writes it
 
 
 @dataclass(frozen=True)

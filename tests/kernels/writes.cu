@@ -88,6 +88,20 @@ __global__ void may_be_in_place(const float* in, float* out) {
   if (in == out) out[I] = 1;
   else out[I + 1] = in[I];
 }
+// out
+__global__ void scans(const float* first, float* second, float* out, int n) {
+  const float* previous = n % 2 ? first : second;
+#pragma unroll 1
+  for (int i = 0; i < n; ++i) {
+    const float x = *(const volatile float*)previous;
+    float* current = out + i * i;
+    *current = x;
+    previous = current;
+  }
+}
+union Either { const float* in; float* out; };
+// e.out
+__global__ void in_a_union(Either e, bool is_output) { if (is_output) *e.out = 1; }
 
 // Pointers that are written, however indirectly.
 

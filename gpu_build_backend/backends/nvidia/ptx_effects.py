@@ -5,9 +5,9 @@ from __future__ import annotations
 import enum
 import functools
 import itertools
-from collections import Counter
 from collections.abc import Sequence
 
+from gpu_build_backend.backends.nvidia import ptx_registers
 from gpu_build_backend.ir import ptx
 from gpu_build_backend.model.binary import WORD_BYTES, Behaviour
 from gpu_build_backend.passes import behaviours, flow
@@ -48,7 +48,7 @@ _WORDS = {
     """,
     _Kind.COMPARE: "setp",
     _Kind.LOAD: "ld ldu ldmatrix wmma.load multimem.ld_reduce",
-    _Kind.STORE: "st red stmatrix wmma.store multimem.st multimem.red discard",
+    _Kind.STORE: "st red stmatrix wmma.store multimem.st multimem.red",
     _Kind.ATOMIC: "atom",
     _Kind.COPY: "cp.async cp.reduce.async",
     _Kind.CALL: "call",
@@ -80,8 +80,23 @@ def of_kernels(text: str) -> dict[str, Behaviour]:
     }
     address_taken = []
     if any(each.calls_through_pointer for each in functions.values()):
-        address_taken = [name for name, each in module.functions.items() if not each.is_kernel]
+        address_taken = _address_taken(module)
     return behaviours.of_kernels(flow.Program(functions, variables, address_taken))
+
+
+def _address_taken(module: ptx.Module) -> list[str]:
+    variables = list(module.variables.values())
+    mentioned = set()
+    for function in module.functions.values():
+        variables += function.variables
+        for each in function.statements:
+            if isinstance(each, ptx.Instruction) and each.opcode != "call":
+                mentioned.update(_names(each.operands))
+    mentioned.update(name for each in variables for name in each.mentioned)
+    mentioned = {module.aliases.get(name, name) for name in mentioned} - set(flow.MISSING_METHODS)
+    return [
+        name for name, each in module.functions.items() if name in mentioned and not each.is_kernel
+    ]
 
 
 def _is_lasting(variable: ptx.Variable) -> bool:
@@ -93,6 +108,11 @@ def _kind(opcode: str, modifiers: tuple[str, ...]) -> _Kind:
     words = (opcode, *modifiers)
     fitting = (_KINDS.get(words[:length]) for length in range(len(words), 0, -1))
     return next(filter(None, fitting), _Kind.UNKNOWN)
+
+
+def _assigns(instruction: ptx.Instruction) -> bool:
+    kind = _kind(instruction.opcode, instruction.modifiers)
+    return kind in (_Kind.COMPUTE, _Kind.LOAD, _Kind.ATOMIC) and bool(instruction.operands)
 
 
 @functools.cache
@@ -115,10 +135,6 @@ def _names(operands: Sequence[ptx.Operand]) -> list[str]:
     return [name for each in operands for name in each.names]
 
 
-def _elements(operand: ptx.Operand) -> tuple[ptx.Operand, ...]:
-    return operand.elements if isinstance(operand, ptx.Group) else (operand,)
-
-
 class _Lowering:
     """Reduces one function to the steps of flow.py. A call passes the address of each argument."""
 
@@ -133,9 +149,8 @@ class _Lowering:
         if function.is_kernel:
             self._flow.parameter_sizes = [each.size for each in function.parameters]
         self._flow.parameters += map(self._parameter, [*function.results, *function.parameters])
-        for statement in function.statements:
-            if isinstance(statement, ptx.Instruction):
-                self._lower(statement)
+        for instruction in ptx_registers.renamed(function, _assigns):
+            self._lower(instruction)
         self._add_variables()
         return self._flow
 
@@ -172,11 +187,7 @@ class _Lowering:
             self._flow.load(register, address, 0, WORD_BYTES)
 
     def _add_variables(self) -> None:
-        steps = self._flow.steps
-        assignments = Counter(
-            each.target for each in steps if isinstance(each, flow.Compute | flow.Load)
-        )
-        mentioned = {name for step in steps for name in step.sources}
+        mentioned = {name for step in self._flow.steps for name in step.sources}
         outer = [self._module.variables[name] for name in mentioned & self._module.variables.keys()]
         for each in (*outer, *self._function.variables):
             if _is_lasting(each):
@@ -185,9 +196,6 @@ class _Lowering:
                 self._flow.compute(each.name, Operation.MOVE, flow.SHARED)
             elif each.space != "reg":
                 self._flow.locals.append(each.name)
-            elif assignments[each.name] > 1:
-                # A register that a person has named may hold unrelated pointers in turn.
-                self._flow.compute(each.name, Operation.ARITHMETIC, each.name)
 
     def _lower(self, instruction: ptx.Instruction) -> None:
         kind = _kind(instruction.opcode, instruction.modifiers)
@@ -308,6 +316,7 @@ class _Lowering:
             results = operands[0].elements
             operands = operands[1:]
         name = "".join(_names(operands[:1]))
+        name = self._module.aliases.get(name, name)
         if len(operands) > 1 and isinstance(operands[1], ptx.Group):
             arguments = operands[1].elements
         if name == _FAILED_ASSERTION:
@@ -354,7 +363,7 @@ def _lanes(
     instruction: ptx.Instruction, value: ptx.Operand, address: ptx.Address
 ) -> list[tuple[ptx.Operand, int | None, int]]:
     """Return each lane that a load or a store moves, with its offset and its size."""
-    elements = _elements(value)
+    elements = ptx.elements(value)
     size = ptx.size_of(instruction.modifiers) // max(len(elements), 1)
     if instruction.opcode not in ("ld", "ldu", "st") or not size:
         return [(each, None, 1) for each in elements]

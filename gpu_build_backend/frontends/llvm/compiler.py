@@ -12,16 +12,15 @@ from gpu_build_backend.backends.portable_ir import BackEnd, Lowered, Processor
 from gpu_build_backend.backends.table import GPU_VENDORS
 from gpu_build_backend.engine.job import Output
 from gpu_build_backend.engine.workspace import Workspace
-from gpu_build_backend.frontends.llvm import kernels
+from gpu_build_backend.frontends.llvm import behaviours, kernels
 from gpu_build_backend.frontends.llvm.back_ends import BACK_ENDS
-from gpu_build_backend.model.binary import ANY_VENDOR, BITCODE, Behaviour, Binary, Description
+from gpu_build_backend.model.binary import ANY_VENDOR, BITCODE, Binary, Description
 from gpu_build_backend.model.errors import BuildError
 from gpu_build_backend.model.manifest import Entry
 from gpu_build_backend.model.target import Target
-from gpu_build_backend.passes import address_spaces, cuda_arithmetic, effects, math_calls, portable
+from gpu_build_backend.passes import address_spaces, math_calls, portable
 
 OPTIONS = frozenset({"opt_level", "debug", "fast_math", "jit", "keep"})
-_SET_BY_THE_HOST = "externally_initialized"
 
 
 def compile_module(space: Workspace, data: bytes, serves: str) -> None:
@@ -44,28 +43,10 @@ def compile_module(space: Workspace, data: bytes, serves: str) -> None:
             lowered = _lower(space, module.copy(), names, target)
             space.keep(target, llvm.TEXT_SUFFIX, str(lowered.module))
             _back_end(target).finish(space, lowered)
-        behaviours = _behaviours(space, module, names)
+        found = behaviours.of_kernels(module, names)
     if space.options.jit and serves in (ANY_VENDOR, *GPU_VENDORS):
         space.result.outputs.append(_bitcode(checked, space.result.outputs[0].binary, serves))
-    space.result.note_behaviours(behaviours)
-
-
-def _behaviours(space: Workspace, module: ir.Module, names: list[str]) -> dict[str, Behaviour]:
-    """Return what the kernels do on any target, including one that is compiled for at run time."""
-    own_machine = machine(space, space.job.targets[0])
-    copy = effects.to_optimise(module)
-    # LLVM would drop the store of a result that only CUDA defines.
-    cuda_arithmetic.clamp_shifts(copy, copy.definitions())
-    cuda_arithmetic.clamp_conversions(copy)
-    portable.forget_target(copy)
-    portable.mark_kernels(copy, names, _back_end(space.job.targets[0]).kernel_convention)
-    for variable in copy.variables.values():
-        if not variable.is_constant and _SET_BY_THE_HOST not in variable.qualifiers:
-            variable.qualifiers.append(_SET_BY_THE_HOST)
-    optimized = llvm.parse(ir.text_of(copy).encode(errors="surrogateescape"), "")
-    builder = llvm.pass_builder(own_machine, 1)
-    builder.getModulePassManager().run(optimized, builder)
-    return effects.of_kernels(ir.parse(str(optimized)))
+    space.result.note_behaviours(found)
 
 
 @contextlib.contextmanager
