@@ -1,6 +1,7 @@
 """Arrays in host memory, and which device a launch gets, in a module that has the target cpu."""
 
 import array
+import os
 
 import numpy as np
 import pytest
@@ -190,3 +191,27 @@ def test_a_fault_on_a_fast_path_is_raised_once(compiled, load):
     with pytest.raises(kernels.gpu.Error, match=r"^k: .*runs < 4"):
         kernels.k[1, 1](runs)
     assert runs == 4
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
+def test_a_long_launch_after_short_ones_still_uses_the_cores(compiled, load):
+    source = """
+        __global__ void k(long long rounds, float* sums, unsigned long long* stacks) {
+          float own[2] = {1, 2};
+          for (long long i = 0; i < rounds; i++) own[i & 1] = own[0] * 0.5f + own[1] * 0.25f + i;
+          sums[blockIdx.x] = own[rounds & 1];
+          stacks[blockIdx.x] = (unsigned long long)own;
+        }
+    """
+    kernels = load("demo", folder=compiled({"k.cu": source}, targets=wheels.own_cpu()).install())
+    sums, stacks = np.zeros(32, "f4"), np.zeros(32, "u8")
+
+    def workers(rounds):
+        """Each has a stack of its own."""
+        kernels.k[32, 1](rounds, sums, stacks)
+        return len(set(stacks))
+
+    for _ in range(3000):
+        workers(1)
+    assert workers(3_000_000) > 1
+    assert len(set(sums)) == 1

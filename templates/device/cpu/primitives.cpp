@@ -133,6 +133,9 @@ INLINED void gpu_build_poll(bool is_arithmetic) {
   gpu_build_yield();
 }
 
+// A kernel that has one may wait for another block, so it counts among those that need stacks.
+INLINED void gpu_build_fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+
 INLINED void gpu_build_sleep(unsigned) { gpu_build_yield(); }
 
 INLINED [[noreturn]] void gpu_build_exit_thread() {

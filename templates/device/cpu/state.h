@@ -76,6 +76,8 @@ struct Launch {
   const char* arguments;
   uint64_t block_count;
   uint64_t blocks_per_claim;
+  long long started;  // when the first worker began on its blocks
+  bool is_alone;      // that worker has no helpers, unless the launch turns out to be long
   unsigned cores;
   unsigned has_failed;
   unsigned worker_count;

@@ -24,6 +24,9 @@ constexpr unsigned claims_per_worker = 16;
 constexpr size_t argument_alignment = 256;
 // A block that has polled for this long, while no other started, may wait for one that has not.
 constexpr long long patience_in_nanoseconds = 20'000'000;
+// About what it costs to start a helper and wait for its end.
+constexpr long long helper_nanoseconds = 30'000;
+constexpr uint64_t most_threads_alone = 1 << 14;
 
 // The workers that this one has started, and has to wait for.
 struct Helpers {
@@ -36,6 +39,9 @@ struct Watch {
   long long since;
 };
 
+// How long recent launches of a kernel took, or 0. Kernels that share an entry only lose time.
+long long durations[251];
+
 thread_local Helpers helpers;
 thread_local Watch watch;
 
@@ -45,6 +51,27 @@ template <class T> void write(T& shared, T value) { __atomic_store_n(&shared, va
 template <class T> T least(T a, T b) { return a < b ? a : b; }
 
 void* work(void* launch);
+
+long long& duration_of(const Kernel* kernel) {
+  return durations[reinterpret_cast<uintptr_t>(kernel) % (sizeof durations / sizeof *durations)];
+}
+
+// A long launch counts until as much time has gone into starting helpers for short ones.
+void note_duration(const Launch& launch) {
+  long long& duration = duration_of(launch.request->kernel);
+  long long own = gpu_build_clock() - launch.started + 1;
+  long long earlier = read(duration) - helper_nanoseconds;
+  write(duration, own > earlier ? own : earlier);
+}
+
+// Whether it should end sooner than a helper could start. Its blocks cannot wait for each other.
+bool is_short(const Launch& launch) {
+  const Request& request = *launch.request;
+  const Triple& size = request.block_size;
+  long long duration = read(duration_of(request.kernel));
+  bool is_small = launch.block_count <= most_threads_alone / (size.x * size.y * size.z);
+  return is_small && !request.kernel->needs_stacks && duration && duration < helper_nanoseconds;
+}
 
 void start_helper(Launch& launch) {
   if (read(launch.next_block) >= launch.block_count) return;
@@ -138,10 +165,15 @@ void run_blocks(Launch& launch) {
 void* work(void* argument) {
   Launch& launch = *static_cast<Launch*>(argument);
   helpers.count = 0;
+  bool is_first = read(launch.worker_count) == 1;  // each helper is counted before it starts
   // Each starts two more while there is work, so a short launch pays for few.
-  start_helper(launch);
-  start_helper(launch);
+  if (!read(launch.is_alone)) {
+    start_helper(launch);
+    start_helper(launch);
+  }
+  if (is_first) launch.started = gpu_build_clock();
   run_blocks(launch);
+  if (is_first) note_duration(launch);
   add(launch.ended_workers, 1u);
   for (unsigned index = 0; index < helpers.count; index++) pthread_join(helpers.threads[index], nullptr);
   return nullptr;
@@ -164,6 +196,7 @@ void plan(Launch& launch) {
   launch.worker_count = 1;
   launch.worker_limit = least<uint64_t>(launch.cores, launch.block_count);
   launch.blocks_per_claim = 1;
+  launch.is_alone = launch.worker_limit > 1 && is_short(launch);
   if (request.is_cooperative && launch.block_count > max_workers) {
     fail_launch(launch, "a cooperative launch may have %u blocks on the CPU. Use a smaller grid", max_workers);
   } else if (request.is_cooperative && request.kernel->needs_stacks) {
@@ -182,6 +215,11 @@ bool next_block() {
     worker.blocks_left--;
     step(worker.block, worker.grid_size);
     return true;
+  }
+  if (read(launch.is_alone) && gpu_build_clock() - launch.started > helper_nanoseconds) {
+    write(launch.is_alone, false);
+    start_helper(launch);
+    start_helper(launch);
   }
   uint64_t first = add(launch.next_block, launch.blocks_per_claim);
   if (first >= launch.block_count) return false;

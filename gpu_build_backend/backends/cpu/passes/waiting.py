@@ -10,7 +10,7 @@ BARRIER = "gpu_build_sync_block"
 PRIMITIVES = tuple(
     f"gpu_build_{name}"
     for name in "sync_block sync_grid sync_warp exchange ballot active_mask step yield poll sleep "
-    "exit_thread enter".split()
+    "fence exit_thread enter".split()
 )
 
 

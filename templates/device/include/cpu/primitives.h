@@ -18,6 +18,7 @@ __device__ unsigned gpu_build_ballot(unsigned mask, int vote);
 __device__ unsigned gpu_build_active_mask();
 __device__ bool gpu_build_is_shared(const void* address);
 __device__ void gpu_build_yield();
+__device__ void gpu_build_fence();
 __device__ long long gpu_build_clock();
 __device__ void gpu_build_sleep(unsigned nanoseconds);
 __device__ __attribute__((noreturn)) void gpu_build_exit_thread();
@@ -55,7 +56,7 @@ GPU_BUILD_DEVICE unsigned active_mask() { return gpu_build_active_mask(); }
 // A block's threads share one thread of the host, so only a wider fence needs an instruction.
 template <Scope scope> GPU_BUILD_DEVICE void fence() {
   if (scope == Scope::block) __atomic_signal_fence(__ATOMIC_SEQ_CST);
-  else __atomic_thread_fence(__ATOMIC_SEQ_CST);
+  else gpu_build_fence();
 }
 
 // Each gives the old value, and orders no other access.
