@@ -6,12 +6,14 @@ from types import ModuleType
 
 from . import recorded, running
 from .function import Arguments, Bound, Call, Function, Group
-from .kinds import BOOL, Kind, Pair, Real
+from .kinds import BOOL, F32, Kind, Pair, Real
 from .recorded import Recorded
 from .running import Answer
 
 # The recorded result and the one that is checked may each be a whole bound from the true one.
 SIDES = 2
+F32_SIGN = 0x80000000
+F32_EXPONENT = 0x7F800000
 
 
 def is_special(arguments: Arguments, result: float) -> bool:
@@ -61,6 +63,12 @@ def agrees(
     return True
 
 
+def _flushed_exact(plain: int, fast: int) -> list[int]:
+    """Return the exact result, flushed, if it is subnormal and the fast function gives a NaN."""
+    is_subnormal = not plain & F32_EXPONENT
+    return [plain & F32_SIGN] if is_subnormal and math.isnan(F32.value(fast)) else []
+
+
 def wrong_rows(
     function: Function, answers: Recorded, found: Answer, fast_math: bool
 ) -> Iterator[int]:
@@ -73,6 +81,8 @@ def wrong_rows(
     for index, row in enumerate(function.rows):
         result = found.results[index]
         expected = [answer.results[index] for answer in accepted]
+        if fast_math and found.kind is F32:
+            expected += _flushed_exact(*expected)
         if result in expected:
             continue
         arguments = tuple(

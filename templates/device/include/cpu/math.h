@@ -56,7 +56,17 @@ template <class T> GPU_BUILD_DEVICE T pow(T x, T y) { return y == 2 ? x * x : an
 
 GPU_BUILD_DEVICE double exp10(double x) { return any_power(10.0, x); }
 GPU_BUILD_DEVICE float log10(float x) { return rough_log10(x); }
+#ifdef GPU_BUILD_FAST_MATH
+// The GPU's instruction does not flush.
+GPU_BUILD_DEVICE float tanh(float x) { return __builtin_fabsf(x) < __FLT_MIN__ ? x : float(rough_tanh(x)); }
+// The GPU multiplies the logarithm by a subnormal exponent, which it has flushed.
+GPU_BUILD_DEVICE float pow(float x, float y) {
+  bool is_subnormal = __builtin_fabsf(y) < __FLT_MIN__ && __builtin_bit_cast(unsigned, y) << 1;
+  return is_subnormal ? exp2(y * log2(x)) : pow<float>(x, y);
+}
+#else
 GPU_BUILD_DEVICE float tanh(float x) { return rough_tanh(x); }
+#endif
 
 GPU_BUILD_DEVICE double lgamma(double x) {
   int sign;
@@ -76,7 +86,10 @@ template <class T> GPU_BUILD_DEVICE T exact_root(T x) { return sqrt(x); }
 
 GPU_BUILD_DEVICE float fast_sin(float x) { return sin(x); }
 GPU_BUILD_DEVICE float fast_cos(float x) { return cos(x); }
-GPU_BUILD_DEVICE float fast_quotient(float x, float y) { return x / y; }
+// A GPU multiplies by the reciprocal, and takes a subnormal one for zero.
+GPU_BUILD_DEVICE float fast_quotient(float x, float y) {
+  return __builtin_fabsf(y) > 1 / __FLT_MIN__ ? x * __builtin_copysignf(0, y) : x / y;
+}
 GPU_BUILD_DEVICE float fast_exp(float x) { return exp(x); }
 GPU_BUILD_DEVICE float fast_exp10(float x) { return exp10(x); }
 GPU_BUILD_DEVICE float fast_log(float x) { return log(x); }
