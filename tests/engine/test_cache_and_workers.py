@@ -62,7 +62,8 @@ def every_route(once):
     ("option", "jobs"),
     [
         ('hip-flags = "-DVALUE"', "i.ll gfx942, k.cu gfx942"),
-        ('cuda-flags = "-DVALUE"', "k.cu sm_90"),
+        ('cuda-flags = "-DVALUE"', "k.cu gfx942, k.cu sm_90"),
+        ('cuda-flags = "--extra-device-vectorization"', "k.cu sm_90"),
         ('ptxas-flags = "-O1"', "i.ll sm_90, k.cu sm_90, p.ptx sm_90"),
         ('ptx-version = "8.4"', "i.ll sm_90"),
         ("defines = { VALUE = 2 }", "k.cu gfx942, k.cu sm_90"),

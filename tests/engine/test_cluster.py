@@ -126,18 +126,19 @@ def test_a_compiler_that_a_worker_lacks_too(cluster, refused):
     assert message.startswith("the worker first (tcp://") and "absent-gcc on PATH" in message
 
 
-def test_jobs_that_need_this_machines_files_stay(tmp_path, cluster, capfd):
+def test_jobs_that_need_this_machines_files_stay(tmp_path, cluster, capfd, monkeypatch):
+    monkeypatch.delenv("GPU_BUILD_LAUNCHER")
     header = projects.write(tmp_path, {"elsewhere.h": "#define VALUE 7"}) / "elsewhere.h"
     source = f'#include "{header}"\n__global__ void near(int* o) {{ *o = VALUE; }}'
     texts = {"k.cu": projects.SAXPY, "near.cu": source, "ir.ll": sources.IR}
-    folder = projects.make(tmp_path / "p", texts, project='launcher = "native"')
+    folder = projects.make(tmp_path / "p", texts)
     project = load.load(folder, through(cluster))
     asked = " ".join(pipeline.requirements(project))
-    assert "nvrtc" in asked and "ziglang" in asked and "llvmlite" not in asked
+    assert "nvrtc" in asked and "ziglang" not in asked and "llvmlite" not in asked
     build = pipeline.build(project)
     assert set(build.modules[0].manifest.kernels) == {"saxpy", "near", "from_ir"} and build.native
     here = [line for line in capfd.readouterr().err.splitlines() if "built here" in line]
-    assert sorted(line.split()[1] for line in here) == ["near.cu", "the"]
+    assert sorted(line.split()[1] for line in here) == ["near.cu"]
 
 
 def test_a_crash_costs_a_retry_and_leaves_the_worker(tmp_path, cluster, compiled):

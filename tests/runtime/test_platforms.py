@@ -83,6 +83,7 @@ def test_the_tutorials_sample_on_a_windows_console(site, fake_library, tmp_path)
     projects.write(tmp_path, {"sample.py": code})
     shutil.copy(fake_library("nvidia", "windows"), tmp_path / "nvcuda.dll")
     path = ";".join(map(str, [site("everywhere"), site("calls"), projects.ROOT / "tests"]))
+    projects.run("python-windows", "-c", "pass", input="")  # Wine's first start says much
     shown = on_a_terminal(["python-windows", "sample.py"], tmp_path, {"PYTHONPATH": path})
     assert shown.splitlines() == [*re.findall(r"print.*  # (.*)", sample), "café"]
 

@@ -15,6 +15,7 @@ from support.projects import KERNELS
 
 BOTH = "sm_75 sm_90 sm_100 sm_120 gfx942 gfx1100"
 WITHOUT_C = 'launcher = "python"'
+OWN_LAUNCHER = {"GPU_BUILD_LAUNCHER": None}  # whatever the test that asks for a wheel has set
 INSTANCES = (
     'instantiate = { functions_f32 = "functions<float>", functions_f64 = "functions<double>" }'
 )
@@ -179,12 +180,12 @@ def build(name, out):
             if stem.endswith(ending):
                 exact = own_cpu(target) if stem == name else f"{target}-aarch64"
                 PROJECTS[stem.removesuffix(ending)](folder, name=name, targets=exact)
-                return projects.build(folder, out=out)
+                return projects.build(folder, out=out, env=OWN_LAUNCHER)
         if name in PROJECTS:
             PROJECTS[name](folder, name=name)
         else:
             projects.copy_sample(name.removesuffix("_sample"), folder)
-        return projects.build(folder, out=out)
+        return projects.build(folder, out=out, env=OWN_LAUNCHER)
 
 
 if __name__ == "__main__":
