@@ -11,6 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 from support import fake, guests, projects, wheels
+from support.optional import needs_module
 
 fakes = []
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # or JAX takes most of the GPU
@@ -186,6 +187,26 @@ def ops(request, load):
     package = sys.modules[request.param]
     package.on_gpu = not request.param.endswith("cpu")
     return package
+
+
+@pytest.fixture(params=["short_cuts", "public_api"])
+def short_cuts(request, monkeypatch):
+    """Runs a test with the private names of other libraries, and without. It must precede `ops`."""
+    if request.param == "public_api":
+        monkeypatch.setenv("GPU_BUILD_SHORT_CUTS", "0")
+    return os.environ.get("GPU_BUILD_SHORT_CUTS") != "0"
+
+
+@pytest.fixture
+def rand(ops):
+    """Makes random tensors where the arrays of `ops` belong."""
+    torch = needs_module("torch")
+    torch.manual_seed(0)
+    torch.compiler.reset()
+    device = "cuda" if ops.on_gpu else "cpu"
+    return lambda *shape, grad=False, **more: torch.randn(
+        shape, device=device, requires_grad=grad, **more
+    )
 
 
 @pytest.fixture(params=["by_python", "by_native"])

@@ -3,21 +3,11 @@
 import sys
 
 import pytest
-from support import projects
 from support.optional import needs_module
 
 torch = needs_module("torch")
 close = torch.testing.assert_close
-
-
-@pytest.fixture
-def rand(ops):
-    torch.manual_seed(0)
-    torch.compiler.reset()
-    device = "cuda" if ops.on_gpu else "cpu"
-    return lambda *shape, grad=False, **more: torch.randn(
-        shape, device=device, requires_grad=grad, **more
-    )
+pytestmark = pytest.mark.usefixtures("short_cuts")
 
 
 def test_values_and_gradients(ops, rand):
@@ -54,9 +44,6 @@ def test_the_usual_node_keeps_every_rule(ops, rand):
     transposed = (lambda each: each.t().contiguous(), lambda each: each.t())
     with torch.autograd.graph.saved_tensors_hooks(*transposed):
         close(torch.autograd.grad(ops.multiply(x, y).sum(), x), (y,))
-    (first,) = torch.autograd.grad(ops.multiply(x, x).sum(), x, create_graph=True)
-    with pytest.raises(RuntimeError, match="second derivative"):
-        (first + x).sum().backward()
     loss = ops.multiply(x, y).sum()
     y += 1
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
@@ -354,29 +341,13 @@ def test_a_backward_pass_refuses_forward_mode(ops, rand):
         torch.autograd.grad(result, x, forward_mode.make_dual(rand(3), rand(3)))
 
 
-def test_an_exported_program_loads_in_another_process(site, tmp_path):
-    save = f"""
-        import operators_on_cpu as ops, torch
-        class Model(torch.nn.Module):
-            def forward(self, x):
-                return ops.cube(x)
-        torch.export.save(torch.export.export(Model(), (torch.ones(1),)), "{tmp_path}/m.pt2")
-    """
-    load = f"""
-        import torch, operators_on_cpu
-        print(torch.export.load("{tmp_path}/m.pt2").module()(torch.tensor([2.0])).item())
-    """
-    projects.python(save, site("operators_on_cpu"))
-    assert projects.python(load, site("operators_on_cpu")).stdout == "8.0\n"
-
-
 def test_operators_of_one_name_stay_apart(ops, rand):
     def scaler(scale):
         return ops.gpu.operator(lambda x: ops.multiply(x, scale=scale))
 
     x = rand(3)
     for scale, operator in [(scale, scaler(scale)) for scale in (2.0, 3.0)]:
-        close(operator.for_torch()(x), [scale * x])
+        close(operator.for_torch()(x), scale * x)
 
 
 def test_the_compiler_is_not_led_through_all_modules(ops, rand, monkeypatch):

@@ -1,5 +1,7 @@
 // Kernels for the operators in operators.py.
+#include <assert.h>
 #include <stdint.h>
+#include <stdio.h>
 
 __device__ int64_t position() { return blockIdx.x * int64_t(blockDim.x) + threadIdx.x; }
 
@@ -32,3 +34,12 @@ __global__ void recall(float* out) { *out = remembered; }
 __global__ void times_i(int64_t n, const float2* x, float2* out) {
   if (int64_t i = position(); i < n) out[i] = make_float2(-x[i].y, x[i].x);
 }
+
+__device__ unsigned draws;
+__global__ void draw(float* out) { *out += ++draws; }
+
+__global__ void check_positive(int64_t n, const float* x) {
+  if (int64_t i = position(); i < n) assert(x[i] > 0);
+}
+
+__global__ void show(const float* x) { printf("shown %d\n", int(*x)); }

@@ -118,3 +118,17 @@ def times_i(x):
 @times_i.backward
 def times_i_backward(inputs, output, grad):
     return grad * -1j
+
+
+@gpu.operator
+def draw(x):
+    """Its result is the number of draws so far."""
+    out = gpu.zeros_like(x, shape=1)
+    kernels.draw[1, 1](out)
+    return out
+
+
+@gpu.operator
+def check_positive(x):
+    n, shape = over(x)
+    kernels.check_positive[shape](n, x)

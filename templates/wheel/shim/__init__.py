@@ -124,7 +124,8 @@ class Gpu:
     def _operators(self, file: str) -> Any:
         from importlib import import_module, util
 
-        if not util.find_spec(f"{__name__}.frameworks"):
+        # A folder that an earlier installation has left behind has no origin.
+        if not getattr(util.find_spec(f"{__name__}.frameworks"), "origin", None):
             raise self.Error(
                 f"{self._distribution} was built without operators. Set operators = true in its "
                 "[tool.gpu-build], and build it again"

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from _thread import _local
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from ctypes import c_void_p
 from typing import Any
 
@@ -20,10 +21,14 @@ class Running(_local):
     """The operator that a thread is running, if any."""
 
     inputs: tuple[Any, ...] = ()  # the arrays that it may only read
-    refusal: Callable[[str, str, Any], str]  # takes a kernel's name, a label and one of those
+    call: Any = None  # a Call of frameworks/rules.py
+
+    def refusal(self, kernel: str, label: str, array: object) -> str:
+        return str(self.call.refusal(kernel, label, array))
 
 
-running = Running()
+# All wheels share it, since a body may use the kernels and operators of any.
+running: Running = vars(sys).setdefault("gpu_build_running", Running())
 
 
 class Argument:

@@ -14,6 +14,9 @@ class Framework(numpy.Framework):
         with array.device:
             return super().dense_copy(array)
 
+    def address(self, array: Any) -> int:
+        return int(array.data.ptr)
+
     def empty_like(self, array: Any, shape: Any = None, dtype: Any = None) -> Any:
         with array.device:
             return super().empty_like(array, shape, dtype)

@@ -6,8 +6,9 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
-from . import Framework
+from . import Framework, rules
 from .definitions import Definition
+from .overlap import Region, overlap
 from .tracing import Outline
 
 MAX_LAYOUTS = 256
@@ -20,18 +21,31 @@ class Eager(Framework):
     @abstractmethod
     def dense_copy(self, array: Any) -> Any: ...
 
+    @abstractmethod
+    def address(self, array: Any) -> int: ...
+
+    def may_overlap(self, first: Any, second: Any) -> bool:
+        """Return False if it is plain, at little cost, that the arrays share no memory."""
+        return True
+
     def call(self, definition: Definition, args: Sequence[Any]) -> Any:
-        return definition.body(*self.for_body(definition, args))
+        return rules.run_body(self, definition, *self.for_body(definition, args))
+
+    def check(self, definition: Definition, args: Sequence[Any]) -> bool:
+        """Trace the body, raise if it breaks a rule, and return whether it launches."""
+        return Outline(self, definition, args).launches
 
     def for_body(self, definition: Definition, args: Sequence[Any]) -> Sequence[Any]:
-        """Return the body's arguments, with dense copies of the arrays that must be dense.
+        """Return the body's arguments, with copies of the arrays that it cannot read in place.
 
         At each new kind of call, the body is first traced to check that it follows the rules.
         """
         kind = definition.kind_of(args)
         # A body may launch nothing for an empty array, which says nothing of the next call.
-        if kind not in self.checked(definition) and Outline(self, definition, args).launches:
+        if kind not in self.checked(definition) and self.check(definition, args):
             self.checked(definition).add(kind)
+        if definition.mutated:
+            args = self.without_overlap(definition, args)
         gapped = [
             at
             for at in definition.arrays
@@ -41,6 +55,43 @@ class Eager(Framework):
             return args
         copied = set(gapped) - self._strided(definition, args)
         return [self.dense_copy(each) if at in copied else each for at, each in enumerate(args)]
+
+    def without_overlap(self, definition: Definition, args: Sequence[Any]) -> list[Any]:
+        """Return the arguments, with a copy of each that a mutated one overlaps in part.
+
+        A kernel's threads would read some of its elements before their change, and some after.
+        """
+        apart = list(args)
+        for at in definition.mutated:
+            if args[at] is None:
+                continue
+            name = definition.parameters[at].name
+            if not self.is_dense(args[at]) and self._region(args[at]).repeats_elements():
+                raise ValueError(
+                    f"{definition.name} mutates {name!r}, whose elements share memory because it "
+                    "is broadcast. Pass a copy"
+                )
+            for other in definition.arrays:
+                if not self._overlap_in_part(args[at], apart[other]):
+                    continue
+                if other in definition.mutated:
+                    raise ValueError(
+                        f"{definition.name} mutates {name!r} and "
+                        f"{definition.parameters[other].name!r}, which overlap. Pass a copy of one"
+                    )
+                apart[other] = self.dense_copy(args[other])
+        return apart
+
+    def _overlap_in_part(self, first: Any, second: Any) -> bool:
+        if second is None or first is second or not self.may_overlap(first, second):
+            return False
+        own, other = self._region(first), self._region(second)
+        return not own.has_same_elements(other) and overlap(own, other)
+
+    def _region(self, array: Any) -> Region:
+        size = self.item_size(array.dtype)
+        strides = tuple([stride * size for stride in self.strides(array)])
+        return Region(self.address(array), tuple(array.shape), strides, size)
 
     def checked(self, definition: Definition) -> set[object]:
         """Return the kinds of call for which the body has been seen to follow the rules."""
@@ -52,6 +103,11 @@ class Eager(Framework):
 
         A body may pick its kernel by any size, so the result is cached for exactly these layouts.
         """
+        # A copy is always right, so a body that has had no use for strides is not traced again.
+        copying: set[object] = definition.states.setdefault((self, "copying"), set())
+        kind = definition.kind_of(args)
+        if kind in copying:
+            return set()
         known: dict[object, set[int]] = definition.states.setdefault((self, "strided"), {})
         key = tuple(
             value
@@ -64,5 +120,8 @@ class Eager(Framework):
         if found is None:
             if len(known) >= MAX_LAYOUTS:
                 known.clear()
-            found = known[key] = Outline(self, definition, args).strided
+            outline = Outline(self, definition, args)
+            found = known[key] = outline.strided
+            if outline.launches and not any(known.values()):
+                copying.add(kind)
         return found

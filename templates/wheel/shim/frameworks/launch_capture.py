@@ -14,16 +14,20 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from ..arguments import Arguments
+from ..arguments import Arguments, running
 from ..arrays import View, libraries
 from ..kernel import Dispatcher, Kernel, Launchable
 from ..launch import CapturedShape, Config
 from ..values import example_of
+from . import rules
+from .abstract_arrays import RULE
 
 WAYS_IN = ("__getitem__", "configure")
 
 
 class Observer:
+    ignores_launches = False  # whether they are dropped unchecked
+
     def view_of(self, value: object) -> View | None:
         """Return the view of an array that has no memory yet, or None for any other value."""
         return None
@@ -89,6 +93,8 @@ def observed_by(observer: Observer) -> Iterator[None]:
 def refuse(what: str) -> None:
     if thread.observer:
         thread.observer.refuse(what)
+    if rules.is_in_a_body():
+        raise TypeError(f"{running.call.definition.name} uses {what}. {RULE}")
 
 
 def _descendants(kind: type) -> set[type]:
@@ -108,6 +114,8 @@ def _wrapped(kind: type, name: str) -> Callable[..., Any]:
     def wrapper(launchable: Launchable, /, *args: Any, **named: Any) -> Any:
         if not thread.observer:
             return bind(launchable, kind)(*args, **named)
+        if getattr(thread.observer, "ignores_launches", False):  # it may be an older wheel's
+            return lambda *args, **named: None
         args = _without_symbols(args)
         if is_last_step:
             return partial(launch, launchable, *args)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
+from ..arguments import running
 from ..errors import show
 from ..values import SYMBOLS, integer
 from . import Framework, Shape
@@ -76,18 +77,16 @@ def _of_array(what: str, array: object) -> Framework:
 def empty_like(array: Any, shape: Any = None, dtype: Any = None) -> Any:
     """Return an uninitialised dense array of the same library, on the same device."""
     framework = _by_type.get(type(array))
-    if framework:
-        return framework.empty_like(array, shape, dtype)
-    if trace := trace_of(array):
+    if not framework and (trace := trace_of(array)):
         return trace.allocate(array, shape, dtype, is_zeroed=False)
-    return _of_array("empty_like", array).empty_like(array, shape, dtype)
+    return _noted((framework or _of_array("empty_like", array)).empty_like(array, shape, dtype))
 
 
 def zeros_like(array: Any, shape: Any = None, dtype: Any = None) -> Any:
     """Return a dense array of zeros of the same library, on the same device."""
     if trace := trace_of(array):
         return trace.allocate(array, shape, dtype, is_zeroed=True)
-    return _of_array("zeros_like", array).zeros_like(array, shape, dtype)
+    return _noted(_of_array("zeros_like", array).zeros_like(array, shape, dtype))
 
 
 def full_like(array: Any, value: Any, shape: Any = None, dtype: Any = None) -> Any:
@@ -97,8 +96,16 @@ def full_like(array: Any, value: Any, shape: Any = None, dtype: Any = None) -> A
     element = array.dtype if dtype is None else framework.dtype(dtype)
     value = _element_of(framework.dtype_name(element), value)
     if not trace:
-        return framework.full_like(array, value, shape, dtype)
+        return _noted(framework.full_like(array, value, shape, dtype))
     return trace.fill(trace.allocate(array, shape, dtype, is_zeroed=False), value)
+
+
+def _noted(made: Any) -> Any:
+    """Return a new array, which the running body may now return."""
+    call = running.call
+    if call is not None and call.allocated is not None:
+        call.allocated.append(id(made))
+    return made
 
 
 def _element_of(dtype: str, value: Any) -> Any:

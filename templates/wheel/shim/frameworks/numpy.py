@@ -37,6 +37,12 @@ class Framework(eager.Eager):
     def dense_copy(self, array: Any) -> Any:
         return array.copy(order="C")
 
+    def address(self, array: Any) -> int:
+        return int(array.__array_interface__["data"][0])
+
+    def may_overlap(self, first: Any, second: Any) -> bool:
+        return bool(self.library.may_share_memory(first, second))
+
     def empty_like(self, array: Any, shape: Any = None, dtype: Any = None) -> Any:
         return self.library.empty(shape_of(array, shape), array.dtype if dtype is None else dtype)
 

@@ -9,16 +9,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from . import launch_capture, libraries
+from . import dynamo, launch_capture, libraries
 from .definitions import Definition
 
 # The entry is generated with the operator's own parameters, so no call has to bind its arguments.
-# torch.compile traces it too, and stops at the checked path, which `is_compiling` has allowed in
-# the graph.
+# torch.compile traces it too, and puts the checked path into its graph.
 ENTRY = """
 def {name}{signature}:
-    if gpu_build_is_compiling():
-        return gpu_build_checked_path({names})
+    if gpu_build_hooks.is_compiling():
+        return gpu_build_hooks.in_graph({names})
     return gpu_build_entries[gpu_build_type({first})]({names})
 """
 
@@ -63,15 +62,19 @@ def define(
     made.for_torch = functools.partial(_for_torch, definition)
     # An exported program looks its operators up by name, before any call.
     if hasattr(sys.modules.get("torch"), "compiler"):
-        made.for_torch()
+        _in_torch(definition)
     return made  # type: ignore[no-any-return]
 
 
-def _for_torch(definition: Definition, results: int = 0) -> Any:
+def _for_torch(definition: Definition, results: int | None = None) -> Any:
     if "torch" not in sys.modules:
         raise ImportError(f"import torch before {definition.name}.for_torch()")
+    return _in_torch(definition).expose(results)
+
+
+def _in_torch(definition: Definition) -> Any:
     torch: Any = libraries.named("torch")
-    return torch.operator_of(definition).registered.overload(results)
+    return torch.operator_of(definition)
 
 
 def _checked_path(definition: Definition) -> Callable[..., Any]:
@@ -88,18 +91,6 @@ def _checked_path(definition: Definition) -> Callable[..., Any]:
 
 
 def _entry(definition: Definition, checked_path: Callable[..., Any]) -> Any:
-    def is_compiling() -> bool:
-        """Return whether torch.compile is tracing the entry, and if so register the checked path.
-
-        torch.compile does not trace this function, but calls it from a frame of its own. So it
-        never sees sys.modules, which it would iterate over while it imports more modules.
-        """
-        if sys._getframe(1).f_globals is scope:
-            return False
-        sys.modules["torch"].compiler.allow_in_graph(checked_path)
-        return True
-
-    vars(is_compiling)["_dynamo_marked_constant"] = True  # as assume_constant_result does
     declared = definition.signature.parameters.values()
     bare = [each.replace(annotation=each.empty, default=each.empty) for each in declared]
     name = definition.name if definition.name.isidentifier() else "operator"
@@ -111,8 +102,7 @@ def _entry(definition: Definition, checked_path: Callable[..., Any]) -> Any:
     )
     scope: dict[str, Any] = {
         "gpu_build_type": type,
-        "gpu_build_is_compiling": is_compiling,
-        "gpu_build_checked_path": checked_path,
+        "gpu_build_hooks": dynamo.hooks_for(checked_path),
         "gpu_build_entries": Entries(definition, checked_path),
     }
     exec(compile(source, f"<operator {name}>", "exec"), scope)

@@ -31,7 +31,15 @@ class Framework(eager.Eager):
         return True
 
     def dense_copy(self, array: Any) -> Any:
-        return array
+        made = self.empty_like(array)
+        own.overwrite(made, array.tobytes())
+        return made
+
+    def address(self, array: Any) -> int:
+        return int(array.address)
+
+    def may_overlap(self, first: Any, second: Any) -> bool:
+        return bool(-second.nbytes < second.address - first.address < first.nbytes)
 
     def empty_like(self, array: Any, shape: Any = None, dtype: Any = None) -> Any:
         # Another wheel has its own object for each device.

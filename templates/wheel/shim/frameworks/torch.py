@@ -6,13 +6,19 @@ A plain call runs the body directly, and any other call goes through PyTorch's d
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
-from . import Shape, eager, shape_of, torch_fast
+from ..guards import Call, Guard
+from . import Shape, eager, rules, shape_of
 from .definitions import Definition
 from .torch_autograd import Gradient
+from .torch_compiler import Compiler
+from .torch_entry import Entry
 from .torch_library import Registered
 from .torch_modes import Modes
+from .torch_schemas import lock
+from .torch_trials import result_count
 
 
 class Framework(eager.Eager):
@@ -21,6 +27,7 @@ class Framework(eager.Eager):
     def __init__(self, library: Any) -> None:
         super().__init__(library)
         self.modes = Modes(library)
+        self.compiler = Compiler(self.modes)
         self._empty_like = library.empty_like
         self._dense = library.contiguous_format
 
@@ -51,7 +58,16 @@ class Framework(eager.Eager):
         return bool(array.is_contiguous())
 
     def dense_copy(self, array: Any) -> Any:
-        return array.contiguous()
+        return array.clone(memory_format=self._dense)
+
+    def address(self, array: Any) -> int:
+        return int(array.untyped_storage().data_ptr() + array.storage_offset() * array.itemsize)
+
+    def may_overlap(self, first: Any, second: Any) -> bool:
+        # Two storages share memory if they come from one array of another library.
+        own, other = first.untyped_storage(), second.untyped_storage()
+        distance = other.data_ptr() - own.data_ptr()
+        return bool(-other.nbytes() < distance < own.nbytes())
 
     def empty_like(self, array: Any, shape: Any = None, dtype: Any = None) -> Any:
         if shape is None and dtype is None:
@@ -72,7 +88,9 @@ class Framework(eager.Eager):
 
     def operator_of(self, definition: Definition) -> Operator:
         if self not in definition.states:
-            definition.states.setdefault(self, Operator(self, definition))
+            with lock:  # each Operator takes a name in the dispatcher
+                if self not in definition.states:
+                    definition.states[self] = Operator(self, definition)
         operator: Operator = definition.states[self]
         return operator
 
@@ -80,7 +98,7 @@ class Framework(eager.Eager):
         return self.operator_of(definition).call(args)
 
     def entry(self, definition: Definition, checked_path: Callable[..., Any]) -> Callable[..., Any]:
-        return self.operator_of(definition).entry(checked_path)
+        return self.operator_of(definition).entry.function(checked_path)
 
 
 class Operator:
@@ -90,34 +108,52 @@ class Operator:
         self._framework = framework
         self._definition = definition
         self._modes = framework.modes
-        self._gradient = Gradient(self._modes, definition)
-        self._usual: set[object] = set()  # the kinds of call that the fast path may take
-        self.registered = Registered(framework, self._modes, definition, self._gradient, self.run)
-
-    def entry(self, checked_path: Callable[..., Any]) -> Callable[..., Any]:
-        definition = self._definition
-        run = self._run_as_given if definition.mutated else definition.body
-        return torch_fast.entry(
-            definition, self._modes, self._gradient, self._usual, run, checked_path
+        self._gradient = Gradient(self._modes, definition, framework.dtype)
+        self._registered = Registered(
+            framework, self._modes, framework.compiler, definition, self._gradient, self._run
         )
+        self._run_body = partial(rules.run_body, framework, definition)
+        run = self._run_mutating if definition.mutated else self._run_body
+        apply = self._gradient.applier(run)
+        self.entry = Entry(self._modes, run, apply, self._registered.may_have_rules)
+
+    def expose(self, results: int | None) -> Any:
+        """Return an overload, and from now on look for rules on it at each call."""
+        if results is None:
+            results = result_count(self._framework, self._definition)
+        elif type(results) is not int or results < 0:
+            raise ValueError(f"results must be a number of arrays, and is {results!r}")
+        overload = self._registered.overload(results)
+        with lock:
+            if overload not in self._registered.exposed:
+                self._registered.exposed.append(overload)
+                without_rules = Guard(Call(self._registered.may_have_rules), False)
+                self.entry.watchers.append(overload.kernels or without_rules)
+        return overload.call
 
     def call(self, args: Sequence[Any]) -> Any:
-        self._modes.refuse_transforms(self._definition.name, args)
-        if not self._modes.are_plain(args):
-            return self.registered.call(args)
-        if self._modes.need_gradient(args):
-            return self._gradient.apply(self.run, *args)
-        return self.run(*args)
+        modes = self._modes
+        if rules.is_in_a_body():  # it is a part of that operator, as in a trace
+            return self._run(*args)
+        registered = self._registered
+        is_plain = modes.are_plain(args)
+        if not is_plain:
+            registered.refuse_transforms(args)
+        looks_for_rules = registered.exposed or modes.is_autocasting()
+        if not is_plain or (looks_for_rules and registered.may_have_rules()):
+            return registered.call(args)
+        run = partial(self._gradient.apply, self._run) if modes.need_gradient(args) else self._run
+        result = run(*args)
+        if self._definition.kind_of(args) in self._framework.checked(self._definition):
+            self.entry.learn(self._definition, args)
+        return result
 
-    def run(self, *args: Any) -> Any:
-        dense = self._framework.for_body(self._definition, args)
-        kind = self._definition.kind_of(args)
-        # The fast path does not look for lazily conjugated views.
-        is_real = not any(each.is_complex() for each in self._modes.tensors(args))
-        if is_real and kind in self._framework.checked(self._definition):
-            self._usual.add(kind)
-        return self._run_as_given(*dense)
-
-    def _run_as_given(self, *args: Any) -> Any:
+    def _run(self, *args: Any) -> Any:
+        ready = self._framework.for_body(self._definition, args)
         self._modes.note_writes(self._definition, args)
-        return self._definition.body(*args)
+        return self._run_body(*ready)
+
+    def _run_mutating(self, *args: Any) -> Any:
+        ready = self._framework.without_overlap(self._definition, args)
+        self._modes.note_writes(self._definition, args)
+        return self._run_body(*ready)

@@ -1,41 +1,70 @@
-"""Tells what PyTorch is doing around a call. Each use of its private names is here."""
+"""Tells what PyTorch is doing around a call, through its public API or a short cut."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
+from .. import short_cuts
+from ..guards import Call, Guard
 from .definitions import Definition
 
-# True if a tracer, a mode or a transform would miss a launch. It is text so that the fast path can
-# include it.
-IS_WATCHED = """
-    count_modes()
-    or is_transformed()
-    or is_tracing()
-    or forward_mode._current_level >= 0
-    or (has_function_mode() and count_early_modes())
-"""
-# True if a tensor's values differ from those in its memory. Autograd itself makes such gradients.
-IS_LAZY = "each.is_sparse or each.is_neg() or each.is_conj() or each._is_zerotensor()"
+
+def all_pass(watchers: Iterable[Guard]) -> bool:
+    """Return whether these guards pass, each of which has a Call as its getter."""
+    for each in watchers:
+        getter: Any = each.getter
+        if getter.function() != each.expected and not (each.otherwise and each.otherwise.passes()):
+            return False
+    return True
+
+
+# Each private function that shows a tracer, a mode or a transform, which would miss a launch.
+WATCHERS = (
+    "_C._len_torch_dispatch_stack",
+    "_C._are_functorch_transforms_active",
+    "_C._is_tracing",
+)
 
 
 class Modes:
     def __init__(self, torch: Any) -> None:
         self.torch = torch
         self.plain_types = frozenset((torch.Tensor, torch.nn.Parameter))
-        self.below_autograd = torch._C._AutoDispatchBelowAutograd
-        self.share_memory = torch._C._is_alias_of
-        self.watchers = {
-            "count_modes": torch._C._len_torch_dispatch_stack,
-            "is_transformed": torch._C._are_functorch_transforms_active,
-            "is_tracing": torch._C._is_tracing,
-            "has_function_mode": torch._C._is_torch_function_mode_enabled,
-            "count_early_modes": torch._ops._len_torch_dispatch_stack_pre_dispatch,
-            "forward_mode": torch.autograd.forward_ad,
-        }
-        self.is_watched = eval(f"lambda: ({IS_WATCHED})", dict(self.watchers))
-        self._is_lazy = eval(f"lambda each: {IS_LAZY}")
+        # These pass while nothing needs to see a call. Without them, all calls go through the dispatcher.
+        self.watchers = self._find_watchers()
+        self.is_autocasting = self._find("_C._is_any_autocast_enabled", _gives_int) or (
+            lambda: torch.is_autocast_enabled("cuda") or torch.is_autocast_enabled("cpu")
+        )
+        self._is_transformed = self._find(WATCHERS[1], _gives_int)
+        self._refuses_transforms = self.node("probe", lambda context: None, lambda context: None)
+        sample = torch.Tensor()
+        self._is_zeros = self._find("Tensor._is_zerotensor", lambda found: found(sample) is False)
+        self._base_of = self._find("Tensor._base.__get__", lambda found: found(sample) is None)
+        self.version_of = self._find("Tensor._version.__get__", lambda found: found(sample) == 0)
+
+    def _find(self, path: str, works: Callable[[Any], object]) -> Any:
+        return short_cuts.find(self.torch, path, works)
+
+    def _find_watchers(self) -> list[Guard]:
+        functions = [self._find(path, _gives_int) for path in WATCHERS]
+        # The modes of torch.export, which are kept apart from the others.
+        count_early = self._find("_ops._len_torch_dispatch_stack_pre_dispatch", _gives_int)
+        has_function_mode = self._find("_C._is_torch_function_mode_enabled", _gives_int)
+        forward_mode = self._find(
+            "autograd.forward_ad.__dict__", lambda found: type(found["_current_level"]) is int
+        )
+        if not all((*functions, count_early, has_function_mode, forward_mode)):
+            return []
+        return [
+            *(Guard(Call(each), False) for each in functions),
+            Guard(Call(partial(forward_mode.get, "_current_level")), -1),
+            Guard(Call(has_function_mode), False, Guard(Call(count_early), 0)),
+        ]
+
+    def is_watched(self) -> bool:
+        return not (self.watchers and all_pass(self.watchers))
 
     def node(self, name: str, forward: Callable[..., Any], backward: Callable[..., Any]) -> Any:
         methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
@@ -43,37 +72,80 @@ class Modes:
 
     def apply_untransformed(self, node: Any) -> Any:
         """Return the node's `apply`, without the Python wrapper that only torch.func needs."""
-        base: Any = super(self.torch.autograd.Function, node)
-        return base.apply
+
+        def works(apply: Any) -> bool:
+            return bool(apply["apply"].__get__(None, self._refuses_transforms)() is None)
+
+        methods = self._find("_C._FunctionBase.__dict__", works)
+        return methods["apply"].__get__(None, node) if methods else node.apply
 
     def tensors(self, values: Iterable[Any]) -> list[Any]:
         return [each for each in values if isinstance(each, self.torch.Tensor)]
 
-    def are_plain(self, values: Iterable[Any]) -> bool:
-        """Return whether kernels may be launched on these values without PyTorch's dispatcher."""
+    def have_memory(self, values: Iterable[Any]) -> bool:
+        """Return whether each tensor is a plain one, whose values are those in its memory."""
         for each in values:
             if type(each) in self.plain_types:
                 if each.is_meta or each.is_neg() or each.is_conj():
                     return False
             elif isinstance(each, self.torch.Tensor):
                 return False
-        return not self.is_watched()
+        return True
+
+    def are_plain(self, values: Iterable[Any]) -> bool:
+        """Return whether kernels may be launched on these values without PyTorch's dispatcher."""
+        return self.have_memory(values) and not self.is_watched()
+
+    def are_distributed(self, values: Iterable[Any]) -> bool:
+        return any(hasattr(each, "placements") for each in self.tensors(values))
+
+    def are_dense(self, tensors: Iterable[Any]) -> bool:
+        """Return whether each is None, or a plain tensor that a kernel can read as it is."""
+        for each in tensors:
+            if each is not None and (
+                type(each) not in self.plain_types
+                or each.is_meta
+                or self._is_lazy(each)
+                or not each.is_contiguous()
+            ):
+                return False
+        return True
+
+    def _is_lazy(self, tensor: Any) -> bool:
+        """Return whether its values may not be in its memory. Autograd makes such gradients."""
+        if tensor.is_sparse or tensor.is_neg() or tensor.is_conj():
+            return True
+        return not self._is_zeros or self._is_zeros(tensor)
 
     def resolved(self, tensor: Any) -> Any:
         """Return the tensor, or a copy with its real values if it is lazy."""
         if tensor is None or not self._is_lazy(tensor):
             return tensor
-        return (
-            tensor.to_dense() if tensor.is_sparse else tensor.new_empty(tensor.shape).copy_(tensor)
-        )
+        if tensor.is_sparse:
+            return tensor.to_dense()
+        dense = self.torch.contiguous_format
+        return self.torch.empty_like(tensor, memory_format=dense).copy_(tensor)
 
-    def is_view(self, tensor: Any) -> bool:
-        return tensor is not None and bool(tensor._is_view())
+    def share_memory(self, first: Any, second: Any) -> bool:
+        return first.untyped_storage() is second.untyped_storage()
+
+    def may_be_view(self, tensor: Any) -> bool:
+        return not self._base_of or self._base_of(tensor) is not None
 
     def is_of_a_leaf(self, tensor: Any) -> bool:
         """Return whether the tensor is a leaf that requires a gradient, or a view of one."""
-        base = tensor._base if self.is_view(tensor) else tensor
-        return bool(tensor.requires_grad and (tensor.is_leaf or base.is_leaf))
+        if not tensor.requires_grad or tensor.is_leaf:
+            return bool(tensor.requires_grad)
+        if self._base_of:
+            base = self._base_of(tensor)
+            return base is not None and bool(base.is_leaf)
+        try:
+            tensor.copy_(tensor)  # which changes nothing, and is checked like any write
+        except RuntimeError as error:
+            if "leaf" not in str(error):
+                raise
+            return True
+        return False
 
     def need_gradient(self, args: Iterable[Any]) -> bool:
         wanted = any(each.requires_grad for each in self.tensors(args))
@@ -85,25 +157,24 @@ class Modes:
         A backward pass then refuses the tensor if it had saved it before the write.
         """
         for at in definition.mutated:
-            if args[at] is not None:
+            if args[at] is not None and not args[at].is_inference():
                 self.torch.autograd.graph.increment_version(args[at])
 
-    def versions(self, tensors: Iterable[Any]) -> list[int]:
-        return [each._version for each in tensors if not each.is_inference()]
-
-    def refuse_transforms(self, name: str, args: Iterable[Any]) -> None:
-        if self.torch._C._are_functorch_transforms_active():
-            raise RuntimeError(
-                f"{name} does not run under torch.func or torch.vmap. Use torch.autograd, and a "
-                "loop"
-            )
-        if self.torch._C._is_tracing():
-            raise RuntimeError(f"{name} does not run under torch.jit.trace. Use torch.export")
-        self.refuse_tangents(name, args)
+    def is_transformed(self) -> bool:
+        """Return whether a transform of torch.func, such as vmap, is running."""
+        if self._is_transformed:
+            return bool(self._is_transformed())
+        try:
+            self._refuses_transforms.apply()  # as every node without `setup_context` does
+        except RuntimeError:
+            return True
+        return False
 
     def refuse_tangents(self, name: str, args: Iterable[Any]) -> None:
-        forward_mode = self.torch.autograd.forward_ad
-        if forward_mode._current_level < 0:
-            return
-        if any(forward_mode.unpack_dual(each).tangent is not None for each in self.tensors(args)):
+        unpack = self.torch.autograd.forward_ad.unpack_dual
+        if any(unpack(each).tangent is not None for each in self.tensors(args)):
             raise RuntimeError(f"{name} has no forward-mode gradient. Use backward()")
+
+
+def _gives_int(function: Callable[[], object]) -> bool:
+    return isinstance(function(), int)

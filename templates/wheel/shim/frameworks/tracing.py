@@ -13,7 +13,7 @@ from ..errors import show
 from ..kernel import Dispatcher
 from ..launch import Config
 from ..values import SYMBOLS
-from . import Framework, launch_capture, shape_of
+from . import Framework, launch_capture, rules, shape_of
 from .abstract_arrays import RULE, AbstractArray, Memory
 from .definitions import Definition, listed, shaped_as
 
@@ -27,6 +27,7 @@ class Trace(launch_capture.Observer):
         self.framework = framework
         self.name = name
         self.launch_count = 0
+        self.effects: set[str] = set()  # of the kernels that it launches
         self._allocated: list[Memory] = []
 
     def abstract_args(self, definition: Definition, args: Sequence[Any]) -> list[Any]:
@@ -54,9 +55,7 @@ class Trace(launch_capture.Observer):
             "from gpu.empty_like or gpu.zeros_like. Pass each array as an argument"
         )
 
-    def allocate(
-        self, like: AbstractArray, shape: Any, dtype: Any, is_zeroed: bool
-    ) -> AbstractArray:
+    def allocate(self, like: Any, shape: Any, dtype: Any, is_zeroed: bool) -> AbstractArray:
         sizes = tuple(map(_size, shape_of(like, shape)))
         if any(type(size) is int and size < 0 for size in sizes):
             raise ValueError(f"no array can have the shape {sizes}")
@@ -105,22 +104,15 @@ class Trace(launch_capture.Observer):
             raise TypeError(f"{definition.name}: {parameter.name!r} {error}") from None
         keeper = outer.keeper
         if not parameter.is_mutated:
-            keeper = f"{parameter.name!r}, which is not in the `mutates` of {definition.name}"
+            keeper = rules.not_mutated(definition.name, parameter.name)
         return AbstractArray(self, outer.memory, keeper)
 
     def _handed_out(self, definition: Definition, value: Any, allowed: dict[int, Any]) -> Any:
         if value is None:
             return None
-        if not isinstance(value, AbstractArray):
-            raise TypeError(
-                f"{definition.name} returned {show(value)}. An operator returns an array that it "
-                "has allocated, None, or a tuple of those"
-            )
-        if id(value.memory) not in allowed:
-            raise TypeError(
-                f"{definition.name} returned one array twice, or an input that is not in its "
-                "`mutates`. Each result needs memory of its own"
-            )
+        is_array = isinstance(value, AbstractArray)
+        if not is_array or id(value.memory) not in allowed:
+            raise rules.wrong_result(definition.name, value, is_array)
         return allowed.pop(id(value.memory))
 
     def view_of(self, value: object) -> View | None:
@@ -144,21 +136,22 @@ class Trace(launch_capture.Observer):
             )
         for use in arguments.uses:
             abstract = self.own(use.view.value)
-            if abstract.keeper and not use.pointer.const:
-                raise may_write(kernel, use.label, abstract.keeper)
+            if abstract.keeper and _is_written(use.pointer):
+                raise TypeError(rules.may_write(kernel, use.label, abstract.keeper))
             abstract.memory.layouts.add(use.pointer.strided)
         self.launch_count += 1
+        self.note_effects(dispatcher)
         return True
+
+    def note_effects(self, dispatcher: Dispatcher) -> None:
+        self.effects.update(getattr(dispatcher.signature, "effects", ()))  # an older wheel has none
 
     def refuse(self, what: str) -> None:
         raise TypeError(f"{self.name} uses {what}. {RULE}")
 
 
-def may_write(kernel: str, label: str, keeper: str) -> TypeError:
-    return TypeError(
-        f"{kernel}: {label} may write to {keeper}. If the kernel only reads it, make the pointer "
-        "const. Otherwise give it an array from gpu.empty_like or zeros_like"
-    )
+def _is_written(pointer: Any) -> bool:
+    return getattr(pointer, "is_written", not pointer.const)  # an older wheel knows only `const`
 
 
 def _size(given: Any) -> Any:
@@ -170,22 +163,10 @@ class Outline:
 
     def __init__(self, framework: Framework, definition: Definition, args: Sequence[Any]) -> None:
         trace = Trace(framework, definition.name)
-        abstract_args = trace.abstract_args(definition, args)
-        self._result = trace.run(definition, abstract_args)
+        self.args = trace.abstract_args(definition, args)
+        self.result = trace.run(definition, self.args)
         self.launches = bool(trace.launch_count)
+        self.effects = trace.effects
         arrays = [at for at in definition.arrays if args[at] is not None]
-        self._positions = {id(abstract_args[at]): at for at in arrays}
         # The positions of the inputs that go to `strided` pointers alone.
-        self.strided = {at for at in arrays if abstract_args[at].memory.layouts == {True}}
-        self.new = self.new_among(self._result)
-
-    def new_among(self, result: Any) -> list[Any]:
-        """Return the arrays that the body has allocated, from a result like the traced one."""
-        pairs = zip(listed(self._result), listed(result), strict=True)
-        return [each for own, each in pairs if own is not None and id(own) not in self._positions]
-
-    def result_from(self, new: Sequence[Any], args: Sequence[Any]) -> Any:
-        """Rebuild a result from its new arrays and the arguments. This undoes `new_among`."""
-        values = {key: args[at] for key, at in self._positions.items()}
-        values.update(zip(map(id, self.new), new, strict=True))
-        return shaped_as(self._result, [values.get(id(each)) for each in listed(self._result)])
+        self.strided = {at for at in arrays if self.args[at].memory.layouts == {True}}

@@ -1,0 +1,111 @@
+"""The rules that are checked at every call of a body or a backward function on real arrays.
+
+A trace checks them all, but it is slow, and sees only the branch that its own arguments take.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..arguments import running
+from ..errors import show
+from .definitions import Definition, listed
+
+
+class Call:
+    """A running body or backward function. Operators of other wheels see it too."""
+
+    __slots__ = ("allocated", "args", "definition", "outer")
+
+    def __init__(
+        self, definition: Definition, args: Sequence[Any], outer: Any, allocated: list[int] | None
+    ) -> None:
+        self.definition = definition
+        self.args = args
+        self.outer = outer
+        # The ids of a body's new arrays, which must not be kept alive. None in a backward function.
+        self.allocated = allocated
+
+    def refusal(self, kernel: str, label: str, array: object) -> str:
+        name = self.definition.name
+        if self.allocated is None:
+            return may_write(kernel, label, given_to_backward(name))
+        for parameter, value in zip(self.definition.parameters, self.args, strict=True):
+            if value is array and not parameter.is_mutated:
+                return may_write(kernel, label, not_mutated(name, parameter.name))
+        return str(self.outer.refusal(kernel, label, array))
+
+
+def may_write(kernel: str, label: str, keeper: str) -> str:
+    return (
+        f"{kernel}: {label} may write to {keeper}. If the kernel only reads it, make the pointer "
+        "const. Otherwise give it an array from gpu.empty_like or zeros_like"
+    )
+
+
+def not_mutated(operator: str, parameter: str) -> str:
+    return f"{parameter!r}, which is not in the `mutates` of {operator}"
+
+
+def given_to_backward(operator: str) -> str:
+    return f"an array that the backward function of {operator} was given"
+
+
+def wrong_result(operator: str, value: object, is_array: bool) -> TypeError:
+    if not is_array:
+        return TypeError(
+            f"{operator} returned {show(value)}. An operator returns an array that it has "
+            "allocated, None, or a tuple of those"
+        )
+    return TypeError(
+        f"{operator} returned one array twice, or an input that is not in its `mutates`. Each "
+        "result needs memory of its own"
+    )
+
+
+def is_in_a_body() -> bool:
+    call = running.call
+    return call is not None and call.allocated is not None
+
+
+def run_body(framework: Any, definition: Definition, *args: Any) -> Any:
+    """Return the body's checked result. Meanwhile, launches refuse to write to its inputs."""
+    outer = running.call
+    outer_inputs = running.inputs
+    allocated: list[int] = []
+    running.call = Call(definition, args, outer, allocated)
+    running.inputs = _unmutated(definition, args) + outer_inputs if definition.mutated else args
+    try:
+        result = definition.body(*args)
+    finally:
+        running.call = outer
+        running.inputs = outer_inputs
+    if id(result) not in allocated:
+        _check_result(framework, definition, args, result, allocated)
+    if outer is not None and outer.allocated is not None:
+        outer.allocated += allocated
+    return result
+
+
+def _unmutated(definition: Definition, args: Sequence[Any]) -> tuple[Any, ...]:
+    mutated = [id(args[at]) for at in definition.mutated]
+    return tuple([args[at] for at in definition.arrays if id(args[at]) not in mutated])
+
+
+def _check_result(
+    framework: Any, definition: Definition, args: Sequence[Any], result: Any, allocated: list[int]
+) -> None:
+    # One id may be there twice, if a temporary array had it before.
+    allowed = [*set(allocated), *(id(args[at]) for at in definition.mutated)]
+    for each in listed(result):
+        if each is None:
+            continue
+        if id(each) in allowed:
+            allowed.remove(id(each))
+            continue
+        is_array = framework.takes(each)
+        if not is_array or sum(each is other for other in (*args, *listed(result))) > 1:
+            raise wrong_result(definition.name, each, is_array)
+        # A trace tells where it came from. A wheel of an older release may have allocated it.
+        framework.check(definition, args)

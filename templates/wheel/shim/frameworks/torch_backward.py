@@ -1,0 +1,268 @@
+"""Runs an operator's backward function in PyTorch, and differentiates it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from functools import cache
+from typing import Any, NamedTuple
+
+from ..arguments import Arguments, running
+from ..arrays import View
+from ..kernel import Dispatcher
+from ..launch import Config
+from . import launch_capture, rules
+from .definitions import Definition
+from .torch_modes import Modes
+
+IN_PLACE = {f"__i{each}__" for each in "add sub mul truediv floordiv mod pow and or xor".split()}
+IN_PLACE |= {"__ilshift__", "__irshift__", "__setitem__"}
+
+
+class Given(NamedTuple):
+    """What a backward function gets."""
+
+    args: Sequence[Any]
+    outputs: Sequence[Any]  # empty if it does not read them
+    grads: Sequence[Any]
+    is_tuple: bool  # whether the body has returned one
+
+    @property
+    def values(self) -> tuple[Any, ...]:
+        return (*self.args, *self.outputs, *self.grads)
+
+    def holding(self, values: Sequence[Any]) -> Given:
+        """Return the same with other `values`."""
+        first, second = len(self.args), len(self.args) + len(self.outputs)
+        return Given(tuple(values[:first]), values[first:second], values[second:], self.is_tuple)
+
+
+class WriteGuard(launch_capture.Observer):
+    """Lets a backward function's launches go ahead, unless they may write to its arguments."""
+
+    def __init__(self, name: str, given: Sequence[Any]) -> None:
+        self._name = name
+        self._addresses = {each.data_ptr() for each in given if each.numel()}
+
+    def takes_launch(self, dispatcher: Dispatcher, config: Config, arguments: Arguments) -> bool:
+        for use in arguments.uses:
+            if use.view.address in self._addresses and use.pointer.is_written:
+                keeper = rules.given_to_backward(self._name)
+                raise TypeError(rules.may_write(dispatcher.signature.name, use.label, keeper))
+        return False
+
+
+class LaunchGuard(launch_capture.Observer):
+    """Refuses the launches that a backward function makes itself, which PyTorch would not see."""
+
+    def __init__(self, refusal: str) -> None:
+        self._refusal = refusal
+        self.has_refused = False
+
+    def check(self) -> None:
+        if not rules.is_in_a_body():
+            self.has_refused = True
+            raise RuntimeError(self._refusal)
+
+    def view_of(self, value: object) -> View | None:
+        self.check()
+        return None
+
+    def takes_launch(self, dispatcher: Dispatcher, config: Config, arguments: Arguments) -> bool:
+        self.check()
+        return False
+
+
+class CheckedInputs(tuple[Any, ...]):
+    """As `running.inputs`, makes the C launcher of any wheel leave a write to the checked path."""
+
+
+class Backward:
+    # Sends the call through PyTorch's dispatcher, and returns what `compute` would.
+    dispatch: Callable[[Given], Sequence[Any]]
+
+    def __init__(self, modes: Modes, definition: Definition) -> None:
+        self._modes = modes
+        self._torch = modes.torch
+        self._definition = definition
+        self._guarded: object = None  # the backward function that has run under a WriteGuard
+
+    def gradients(self, given: Given, saved: Sequence[Any]) -> Sequence[Any]:
+        """Return one gradient for each parameter. `saved` has the arrays but the gradients."""
+        modes = self._modes
+        # Autograd records a backward pass for a second derivative, and would miss its launches.
+        is_plain = not self._torch.is_grad_enabled() and not modes.is_watched()
+        tensors = (*saved, *given.grads)
+        if is_plain and modes.are_dense(tensors):
+            return self._compute(given, tuple([each for each in tensors if each is not None]))
+        if modes.are_distributed(tensors):  # the operators that it calls have the sharding rules
+            return self._without_launches(given, "cannot take a DTensor's gradient")
+        given = given._replace(grads=[modes.resolved(each) for each in given.grads])
+        if is_plain and modes.have_memory(given.values):
+            return self.compute(given)
+        return self.dispatch(given)
+
+    def compute(self, given: Given) -> Sequence[Any]:
+        """Return one gradient for each parameter, from tensors that have memory."""
+        given = self.dense(given)
+        return self._compute(given, tuple(self._modes.tensors(given.values)))
+
+    def _compute(self, given: Given, tensors: tuple[Any, ...]) -> Sequence[Any]:
+        definition = self._definition
+        versions = self._versions(tensors)
+        outer = running.call
+        outer_inputs = running.inputs
+        running.call = rules.Call(definition, given.args, outer, None)
+        running.inputs = tensors
+        try:
+            if versions is None or self._guarded is not definition.backward:
+                gradients = self._evaluate_guarded(given, tensors, versions is None)
+            else:
+                gradients = self.evaluate(given)
+        finally:
+            running.call = outer
+            running.inputs = outer_inputs
+        if self._versions(tensors) != versions:
+            raise self._wrote()
+        return gradients
+
+    def _versions(self, tensors: Sequence[Any]) -> list[int] | None:
+        version_of = self._modes.version_of
+        try:
+            return list(map(version_of, tensors)) if version_of else None
+        except RuntimeError:  # an inference tensor has none
+            return None
+
+    def _evaluate_guarded(
+        self, given: Given, tensors: Sequence[Any], lacks_versions: bool
+    ) -> Sequence[Any]:
+        """Evaluate, and also refuse a write through a view before it happens."""
+
+        def check(name: str, args: Sequence[Any], named: dict[str, Any]) -> None:
+            for target in self._modes.tensors(_written_by(name, args, named)):
+                is_strided = target.layout is self._torch.strided and target.numel()
+                if is_strided and any(self._modes.share_memory(target, each) for each in tensors):
+                    raise self._wrote()
+
+        functions = _function_mode(self._torch)(check) if lacks_versions else nullcontext()
+        with launch_capture.observed_by(WriteGuard(self._definition.name, tensors)), functions:
+            gradients = self.evaluate(given)
+        if any(each.numel() for each in tensors):
+            self._guarded = self._definition.backward
+        return gradients
+
+    def _wrote(self) -> TypeError:
+        return TypeError(
+            f"the backward function of {self._definition.name} wrote to an array that it was "
+            "given, which others may still read. Write to a new one"
+        )
+
+    def evaluate(self, given: Given) -> Sequence[Any]:
+        """Call the backward function on dense tensors, and check what it returns."""
+        definition = self._definition
+        if not definition.backward:
+            raise definition.missing_backward()
+        args, outputs, grads, is_tuple = given
+        if is_tuple:
+            grad = tuple([_if_inexact(each) for each in grads])
+            returned = definition.backward(args, tuple(outputs) or None, grad)
+        else:
+            returned = definition.backward(args, outputs[0] if outputs else None, grads[0])
+        return definition.gradients(returned, args)
+
+    def dense(self, given: Given) -> Given:
+        tensor = self._torch.Tensor
+        values = [each.contiguous() if isinstance(each, tensor) else each for each in given.values]
+        return given.holding(values)
+
+    def differentiate(self, given: Given, weights: Sequence[Any]) -> list[Any]:
+        """Return the gradient of each of `given.values`, from those of the arrays' gradients.
+
+        The backward function runs again, and now autograd records it.
+        """
+        torch = self._torch
+        is_recorded = torch.is_grad_enabled()
+        with torch.enable_grad():
+            # One value may depend on another. No view does, so each gets only its own share.
+            values = [each.view_as(each) if _is_tracked(each) else each for each in given.values]
+            gradients = self._without_launches(given.holding(values), "has no second derivative")
+        results = [gradients[at] for at in self._definition.arrays]
+        pairs = [
+            (result, weight)
+            for result, weight in zip(results, weights, strict=True)
+            if _is_tracked(result) and weight is not None
+        ]
+        if not pairs:
+            return [None] * len(values)
+        used, weights = zip(*pairs, strict=True)
+        tracked = list(filter(_is_tracked, values))
+        found = iter(
+            torch.autograd.grad(
+                used,
+                tracked,
+                weights,
+                retain_graph=True,
+                create_graph=is_recorded,
+                allow_unused=True,
+            )
+        )
+        return [next(found) if _is_tracked(each) else None for each in values]
+
+    def _without_launches(self, given: Given, lack: str) -> Sequence[Any]:
+        refusal = (
+            f"{self._definition.name} {lack}, because its backward function launches a kernel "
+            "itself. Move that launch into another operator, and call that"
+        )
+        guard = LaunchGuard(refusal)
+
+        def check(name: str, args: Sequence[Any], named: dict[str, Any]) -> None:
+            if name in ("data_ptr", "__dlpack__"):  # for a kernel of another wheel or library
+                guard.check()
+
+        outer_inputs = running.inputs
+        running.inputs = CheckedInputs(outer_inputs)
+        try:
+            with launch_capture.observed_by(guard), _function_mode(self._torch)(check):
+                return self.evaluate(self.dense(given))
+        finally:
+            running.inputs = outer_inputs
+            if guard.has_refused:  # whatever the launch has made of the error
+                raise RuntimeError(refusal) from None
+
+
+@cache
+def _function_mode(torch: Any) -> Any:
+    """Return the class of a mode that shows each call of PyTorch's functions to `check`."""
+
+    class Mode(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+        def __init__(self, check: Callable[..., None]) -> None:
+            super().__init__()
+            self._check = check
+
+        def __torch_function__(
+            self, function: Any, types: object, args: Any = (), kwargs: Any = None
+        ) -> Any:
+            self._check(getattr(function, "__name__", ""), args, kwargs or {})
+            return function(*args, **(kwargs or {}))
+
+    return Mode
+
+
+def _written_by(name: str, args: Sequence[Any], named: dict[str, Any]) -> Sequence[Any]:
+    """Return what a function of PyTorch's writes to, by its conventions."""
+    name = name.partition(".")[0]  # torch.ops adds an overload
+    is_in_place = name.endswith("_") and not name.endswith("__") and name != "requires_grad_"
+    if is_in_place or name in IN_PLACE or named.get("inplace"):
+        written = args[0] if args else next(iter(named.values()), None)
+    else:
+        written = named.get("out")
+    return written if isinstance(written, (tuple, list)) else [written]
+
+
+def _is_tracked(value: Any) -> bool:
+    return getattr(value, "requires_grad", False)
+
+
+def _if_inexact(grad: Any) -> Any:
+    """Return None for the zeros that autograd makes up as an integer result's gradient."""
+    return grad if grad is not None and (grad.is_floating_point() or grad.is_complex()) else None

@@ -1,0 +1,142 @@
+"""Tells torch.compile what a schema cannot: an operator's effects, and what its caches must key."""
+
+from __future__ import annotations
+
+import hashlib
+import threading
+import weakref
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+from .. import short_cuts
+from .torch_modes import Modes
+from .torch_schemas import as_list, lock, tensors, unlisted
+
+TRACED_TYPES = ("FakeTensor", "FunctionalTensor")  # for tracers other than torch.compile
+VARIABLES = {"reads_variables", "writes_variables"}
+TAG = " gpu-build:"
+
+
+class _Thread(threading.local):
+    is_in_operator = False  # as opposed to in a direct call of torch.ops
+    effects: set[str] | None = None  # of the backward function that is being traced
+
+
+thread = _Thread()
+
+
+class Compiler:
+    def __init__(self, modes: Modes) -> None:
+        self._modes = modes
+        self._torch = modes.torch
+        self._has_seen_a_writer = False
+        self._ordered: dict[str, Any] = {}
+        self._first_modes: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
+
+    def is_exporting(self) -> bool:
+        compiler = self._torch.compiler
+        # Before there was a function for it, only an export counted as compiling.
+        return bool(getattr(compiler, "is_exporting", compiler.is_compiling)())
+
+    def is_tracing(self, values: Sequence[Any]) -> bool:
+        """Return whether these arguments are being traced for a graph that stays in this process."""
+        kinds = set(map(type, self._modes.tensors(values))) - self._modes.plain_types
+        if not kinds or self.is_exporting():
+            return False
+        is_compiling = self._torch.compiler.is_compiling()
+        return is_compiling or any(each.__name__ in TRACED_TYPES for each in kinds)
+
+    def stamp(self, results: Sequence[Any]) -> None:
+        """Put a digest of the results' types and shapes into the graph, where it does nothing.
+
+        Inductor's cache is keyed by the graph's text, which has only the operator's name.
+        """
+        self._torch.sym_constrain_range(int(_digest(described(results))[:15], 16))
+
+    def is_direct_call(self, tensor: Any) -> bool:
+        """Return whether torch.compile's front end met a call of torch.ops with this fake tensor.
+
+        Later stages use other fake modes, and do not run when a cache has the graph.
+        """
+        mode = getattr(tensor, "fake_mode", None)
+        sizes = getattr(mode, "shape_env", None)
+        if sizes is None:
+            return False
+        return (
+            self._first_modes.setdefault(sizes, id(mode)) == id(mode) and not thread.is_in_operator
+        )
+
+    def tag_caches(self, facts: object) -> None:
+        """Make these facts part of the keys of all graphs that are compiled from now on.
+
+        AOTAutograd's cache passes over a graph that calls an operator's function. One that calls
+        torch.ops itself, as an exported program does, is looked up before a stamp is in it.
+        """
+        config = getattr(self._torch.compiler, "config", None)
+        tag = getattr(config, "cache_key_tag", None)
+        if config and tag is not None:
+            config.cache_key_tag = tag.partition(TAG)[0] + TAG + _digest((tag, facts))
+
+    def note(self, effects: Collection[str]) -> None:
+        """Record the effects that a trace has found."""
+        self._has_seen_a_writer |= "writes_variables" in effects
+        if thread.effects is not None:
+            thread.effects.update(effects)
+
+    def needs_order(self, effects: Collection[str], has_results: bool, mutates: bool) -> bool:
+        """Return whether the compiler must run a call once, and in its place among the others."""
+        lasting = set(effects)
+        if has_results or mutates:  # like PyTorch's own checks, an assert goes with its results
+            lasting.discard("stops")
+        if not self._has_seen_a_writer:  # a reader's place matters only among writers
+            lasting.discard("reads_variables")
+        return bool(lasting)
+
+    def keep(self, overload: Any) -> None:
+        """Keep the passes over a graph from dropping calls whose results are unused."""
+        self._torch.fx.node.has_side_effect(overload)
+
+    def ordered(
+        self, name: str, parameters: str, count: int, real: Callable[..., Any], fake: Any
+    ) -> Any:
+        """Return an operator that runs once for each call and in order, or None if there is none.
+
+        `real` and `fake` return a list of `count` new tensors, and mutate nothing.
+        """
+        with lock:
+            if name not in self._ordered:
+                schema = f"({parameters}) -> {tensors(count)}"
+                made = self._torch.library.custom_op(
+                    name, lambda *args: unlisted(real(*args)), mutates_args=(), schema=schema
+                )
+                made.register_fake(lambda *args: unlisted(fake(*args)))
+                namespace, _, packet = name.partition("::")
+                overload = getattr(getattr(self._torch.ops, namespace), packet).default
+                self._ordered[name] = overload if self._order(made, overload) else None
+        found = self._ordered[name]
+        return found and (lambda *args: as_list(found(*args)))
+
+    def _order(self, made: Any, overload: Any) -> bool:
+        effect = getattr(self._torch.library, "EffectType", None)
+        if effect and hasattr(made, "register_effect"):
+            made.register_effect(effect.ORDERED)
+            return True
+        # Older releases have only private names for it.
+        kind = short_cuts.find(self._torch, "_higher_order_ops.effects._EffectType.ORDERED", bool)
+        path = "_higher_order_ops.effects._register_effectful_op"
+        return bool(kind and short_cuts.find(self._torch, path, lambda f: not f(overload, kind)))
+
+    def refuse_unordered(self, name: str, effects: Collection[str]) -> None:
+        if self._has_seen_a_writer and VARIABLES.intersection(effects):
+            raise RuntimeError(
+                f"{name} uses device variables, and this release of PyTorch cannot keep its calls "
+                "in order. Call it from a function under torch.compiler.disable"
+            )
+
+
+def described(results: Sequence[Any]) -> list[object]:
+    return [each if each is None else (str(each.dtype), *map(str, each.shape)) for each in results]
+
+
+def _digest(facts: object) -> str:
+    return hashlib.sha256(repr(facts).encode()).hexdigest()
