@@ -59,10 +59,10 @@ GPU_BUILD_DEVICE float log10(float x) { return rough_log10(x); }
 #ifdef GPU_BUILD_FAST_MATH
 // The GPU's instruction does not flush.
 GPU_BUILD_DEVICE float tanh(float x) { return __builtin_fabsf(x) < __FLT_MIN__ ? x : float(rough_tanh(x)); }
-// The GPU multiplies the logarithm by a subnormal exponent, which it has flushed.
+GPU_BUILD_DEVICE bool is_subnormal(float x) { return __builtin_fabsf(x) < __FLT_MIN__ && __builtin_bit_cast(unsigned, x) << 1; }
+// The GPU goes through the logarithm, which knows no special case of a flushed operand.
 GPU_BUILD_DEVICE float pow(float x, float y) {
-  bool is_subnormal = __builtin_fabsf(y) < __FLT_MIN__ && __builtin_bit_cast(unsigned, y) << 1;
-  return is_subnormal ? exp2(y * log2(x)) : pow<float>(x, y);
+  return (is_subnormal(x) && y != 0) || is_subnormal(y) ? exp2(y * log2(x)) : pow<float>(x, y);
 }
 #else
 GPU_BUILD_DEVICE float tanh(float x) { return rough_tanh(x); }

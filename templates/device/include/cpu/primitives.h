@@ -90,6 +90,8 @@ GPU_BUILD_DEVICE float as_added_at(const float* address, float value) {
   return is_subnormal && !gpu_build_is_shared(address) ? __builtin_copysignf(0, value) : value;
 }
 template <Scope scope> GPU_BUILD_DEVICE float fetch_add(float* address, float value) {
+  // Fast-math would flush the addition below.
+  if (flushes_denormals() && gpu_build_is_shared(address)) return __atomic_fetch_add(address, value, __ATOMIC_RELAXED);
   unsigned* const bits = (unsigned*)address;
   for (unsigned expected = atomic_load<scope>(bits);;) {
     const float old = __builtin_bit_cast(float, expected);
