@@ -13,9 +13,12 @@ import posixpath
 import re
 import subprocess
 import tomllib
+import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from gpu_build_backend.model.errors import BuildError
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -32,22 +35,40 @@ _EXCLUDING_KEYS = (
     "scikit-build.sdist.exclude",
     "uv.build-backend.source-exclude",
 )
-# Those with which it leaves out everything else.
-_SELECTING_KEYS = ("hatch.build.targets.sdist.include", "hatch.build.targets.sdist.only-include")
+# Those with which it leaves out everything else: by git's patterns, and by paths from the top.
+_SELECTING_KEYS = ("hatch.build.include", "hatch.build.targets.sdist.include")
+_SELECTING_PATH_KEYS = (
+    "hatch.build.only-include",
+    "hatch.build.packages",
+    "hatch.build.targets.sdist.only-include",
+    "hatch.build.targets.sdist.packages",
+    "pdm.build.includes",
+)
+_COMMITTED_FILES_ONLY = "mesonpy"  # the inner backend whose sdist is an archive of a commit
+_ATTRIBUTE_LINE = re.compile(r'\s*(?:"(?P<quoted>[^"]+)"|(?P<plain>\S+))(?P<attributes>.*)')
+_MERCURIAL_LINE = re.compile(r"(?:(?P<syntax>re|regexp|relre|glob|relglob|rootglob):)?(?P<rule>.*)")
 
 
 class Exclusions:
     def __init__(self, root: Path) -> None:
         self._root = Path(os.path.realpath(root))
-        self._git = _GitRules(_repository_of(self._root))
+        self._git = _GitRules(_repository_of(self._root, ".git"))
+        tools = _tools(root)
+        backend = tools.get("gpu-build", {}).get("backend")
         if self._git.ignores(self._root, is_folder=True):
             # As an unpacked sdist is, in the build folder of some other project.
             self._git = _GitRules(self._root)
-        tools = tomllib.loads(_text(root / "pyproject.toml")).get("tool", {})
-        self._specs = [_spec(_patterns_at(tools, key)) for key in _EXCLUDING_KEYS]
+        self._untracked = self._git.untracked(only_ignored=backend != _COMMITTED_FILES_ONLY)
+        self._specs = [_spec(patterns) for patterns in _excluding_patterns(tools)]
         self._specs.append(_spec(_manifest_patterns(_text(root / "MANIFEST.in"))))
-        self._selected = _spec(each for key in _SELECTING_KEYS for each in _patterns_at(tools, key))
-        self._mercurial = list(_mercurial_rules(_text(root / ".hgignore")))
+        selecting = list(_selecting_patterns(tools))
+        if backend == "maturin":
+            cargo = _toml(root / tools.get("maturin", {}).get("manifest-path", "Cargo.toml"))
+            self._specs.append(_spec(_patterns_at(cargo, "package.exclude")))
+            selecting += _patterns_at(cargo, "package.include")
+        self._selected = _spec(selecting)
+        self._mercurial_top = _repository_of(self._root, ".hg")
+        self._mercurial = list(_mercurial_rules(_text(self._mercurial_top / ".hgignore")))
 
     def excludes(self, name: str) -> bool:
         """Return whether a rule excludes this path from the project's folder, or its link's target."""
@@ -55,14 +76,16 @@ class Exclusions:
         return any(map(self._excludes, {Path(os.path.normpath(path)), path.resolve()}))
 
     def _excludes(self, path: Path) -> bool:
-        if self._git.ignores(path):
+        if self._git.ignores(path) or not self._untracked.isdisjoint((path, *path.parents)):
             return True
+        if path.is_relative_to(self._mercurial_top):
+            name = path.relative_to(self._mercurial_top).as_posix()
+            if any(rule.search(name) for rule in self._mercurial):
+                return True
         if not path.is_relative_to(self._root):
             return False
         name = path.relative_to(self._root).as_posix()
         if self._selected.patterns and not self._selected.match_file(name):
-            return True
-        if any(rule.search(name) for rule in self._mercurial):
             return True
         return any(spec.match_file(name) for spec in self._specs)
 
@@ -75,6 +98,17 @@ class _GitRules:
         self._ignored_in = functools.cache(self._read_ignored)
         self._unexported_in = functools.cache(self._read_unexported)
         self.ignores = functools.cache(self._ignores)
+
+    def untracked(self, only_ignored: bool) -> set[Path]:
+        """Return the files and folders that git itself does not track, or none without git.
+
+        Git knows more than its files of rules show, such as core.ignoreCase.
+        """
+        if not os.path.exists(self._top / ".git"):
+            return set()
+        which = ("--ignored", "--exclude-standard") if only_ignored else ()
+        listed = _git(self._top, "ls-files", "-z", "--others", "--directory", *which)
+        return {self._top / name for name in listed.split("\0") if name}
 
     def _ignores(self, path: Path, is_folder: bool = False) -> bool:
         if self._top not in path.parents:
@@ -111,11 +145,36 @@ class _GitRules:
         text = _text(folder / ".gitattributes")
         if folder == self._top:
             text += "\n" + _text(folder / ".git/info/attributes")
-        return [line.split() for line in text.splitlines() if line.strip()]
+        lines = filter(None, map(_ATTRIBUTE_LINE.match, text.splitlines()))
+        return [[line["quoted"] or line["plain"], *line["attributes"].split()] for line in lines]
 
 
-def _repository_of(root: Path) -> Path:
-    return next((each for each in (root, *root.parents) if os.path.exists(each / ".git")), root)
+def _tools(root: Path) -> dict[str, Any]:
+    """Return the table `tool` of pyproject.toml. The tables of hatch.toml replace Hatch's there."""
+    tools: dict[str, Any] = _toml(root / "pyproject.toml").get("tool", {})
+    return tools | {"hatch": tools.get("hatch", {}) | _toml(root / "hatch.toml")}
+
+
+def _excluding_patterns(tools: dict[str, Any]) -> Iterator[Iterable[str]]:
+    for key in _EXCLUDING_KEYS:
+        yield _patterns_at(tools, key)
+    for override in tools.get("scikit-build", {}).get("overrides", ()):
+        yield _patterns_at(override, "sdist.exclude")
+
+
+def _selecting_patterns(tools: dict[str, Any]) -> Iterator[str]:
+    for key in _SELECTING_KEYS:
+        yield from _patterns_at(tools, key)
+    for key in _SELECTING_PATH_KEYS:
+        yield from (f"/{path.lstrip('/')}" for path in _patterns_at(tools, key))
+    if tools.get("pdm", {}).get("build", {}).get("includes"):
+        yield from _patterns_at(tools, "pdm.build.source-includes")
+    if tools.get("scikit-build", {}).get("sdist", {}).get("inclusion-mode") == "explicit":
+        yield from _patterns_at(tools, "scikit-build.sdist.include")
+
+
+def _repository_of(root: Path, marker: str) -> Path:
+    return next((each for each in (root, *root.parents) if os.path.exists(each / marker)), root)
 
 
 def _personal_ignore_files(repository: Path) -> list[Path]:
@@ -156,11 +215,13 @@ def _mercurial_rules(text: str) -> Iterator[re.Pattern[str]]:
     for line in filter(None, (line.partition("#")[0].strip() for line in text.splitlines())):
         if line.startswith("syntax:"):
             syntax = line.removeprefix("syntax:").strip()
-        elif syntax.endswith("glob"):
-            yield from (each.regex for each in _spec([f"**/{line}"]).patterns if each.regex)
+            continue
+        own_syntax, rule = _MERCURIAL_LINE.findall(line)[0]
+        if (own_syntax or syntax).endswith("glob"):
+            yield from (each.regex for each in _spec([f"**/{rule}"]).patterns if each.regex)
         else:
             with contextlib.suppress(re.error):
-                yield re.compile(line)
+                yield re.compile(rule)
 
 
 def _patterns_at(table: Any, key: str) -> Iterator[str]:
@@ -177,9 +238,17 @@ def _spec(lines: Iterable[str]) -> GitIgnoreSpec:
 
     patterns: list[Any] = []
     for line in lines:
-        with contextlib.suppress(ValueError):  # git also skips a line that is no pattern
+        # Git also skips a line that is no pattern. It reads [[:alpha:]] itself, of which re warns.
+        with contextlib.suppress(ValueError), warnings.catch_warnings(action="ignore"):
             patterns += GitIgnoreSpec.from_lines([line]).patterns
     return GitIgnoreSpec(patterns)
+
+
+def _toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise BuildError(f"{path.name} is not valid TOML: {error}. Correct that line.") from None
 
 
 def _text(path: Path) -> str:

@@ -231,7 +231,19 @@ def k(out):
         ("p/.gitattributes", "a/own export-ignore"),
         (".gitattributes", "[attr]outer inner\n[attr]inner export-ignore\nx.h outer"),
         (".git/info/attributes", "x.h export-ignore"),
+        ("p/.gitignore", "[[:alpha:]].h"),
+        ("p/.gitattributes", '"a/own" export-ignore'),
         ("p/.hgignore", "^a/own/"),
+        ("p/.hgignore", "glob:x.*"),
+        ("p/hatch.toml", "build.targets.sdist.exclude = ['own']"),
+        ("p/pyproject.toml", "tool.hatch.build.include = ['free.h']"),
+        ("p/pyproject.toml", "tool.hatch.build.only-include = ['a/free.h', 'own']"),
+        ("p/pyproject.toml", "tool.pdm.build = { includes = ['b'], source-includes = ['a/f*'] }"),
+        ("p/pyproject.toml", "tool.scikit-build.overrides = [{ sdist.exclude = ['own'] }]"),
+        (
+            "p/pyproject.toml",
+            "tool.scikit-build.sdist = { inclusion-mode = 'explicit', include = ['free.h'] }",
+        ),
         ("p/.hgignore", "syntax: glob\nx.*"),
         ("p/MANIFEST.in", "exclude a/own/*.h"),
         ("p/MANIFEST.in", "prune ./a/own/  # comment"),
@@ -251,6 +263,26 @@ def test_each_kind_of_rule(tmp_path, monkeypatch, file, rules):
     (tmp_path / "p/link.h").symlink_to("a/own/x.h")
     excludes = Exclusions(tmp_path / "p").excludes
     assert excludes("a/own/x.h") and excludes("link.h") and not excludes("a/free.h")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {".gitignore": "x.h", "p/.gitignore": "!a/"},
+        {"p/pyproject.toml": "tool.gpu-build.backend = 'mesonpy'"},
+        {".hg/requires": "", ".hgignore": "^p/a/own"},
+        {
+            "p/pyproject.toml": "tool.gpu-build.backend = 'maturin'",
+            "p/Cargo.toml": "package.exclude = ['own']",
+        },
+    ],
+)
+def test_rules_that_depend_on_another_file(tmp_path, files):
+    projects.run("git", "init", tmp_path)
+    projects.write(tmp_path, {"p/a/own/x.h": "", "p/a/free.h": "", **files})
+    projects.run("git", "-C", tmp_path, "add", "p/a/free.h")
+    excludes = Exclusions(tmp_path / "p").excludes
+    assert excludes("a/own/x.h") and not excludes("a/free.h")
 
 
 def test_the_rules_of_a_repository_that_ignores_the_whole_project_do_not_apply(tmp_path):
