@@ -14,6 +14,7 @@ MI300 = SimpleNamespace(backend="hip", arch="gfx942", warp_size=64)
 SET = "def put(table):\n    table['a'] = 2\n"
 TABLE = "T = {'a': 1}\n"
 READ = "\nx = T['a']"
+CLASS = "class C:\n    a = 1\n"
 REBIND = "x = 1\ndef put():\n    global x\n    x = 2\n"
 
 
@@ -86,6 +87,20 @@ def value(tmp_path, monkeypatch):
         "x = 1\n[x := each for each in (2,)]",
         "x = 1\nmatch 2:\n    case x: ...",
         "y = 1\ndel y\ntry:\n    x = y\nexcept NameError:\n    x = 2",
+        f"{CLASS}def get():\n    return C\nget().a = 2\nx = C.a",
+        f"{CLASS}classes = []\nclasses.append(C)\nfor each in classes:\n    each.a = 2\nx = C.a",
+        f"{CLASS}class P:\n    def put(self, c):\n        setattr(c, 'a', 2)\nP().put(C)\nx = C.a",
+        "import enum\nclass E(enum.Enum):\n    A = [1]\nE.A.value.append(2)\nx = E.A.value[-1]",
+        "import threading\nS = threading.local()\nS.a = 2\nx = getattr(S, 'a', 1)",
+        "import collections\nD = collections.defaultdict(int)\ny = D['a'], D['b']\nx = len(D)",
+        "D = {'i': iter((1, 2))}\nfor each in D['i']:\n    break\nx = next(D['i'])",
+        "class Ids:\n    n = 0\n    def get(self):\n        self.n += 1\n        return self.n\n"
+        "ids = Ids()\nfirst = ids.get()\nx = ids.get()",
+        "import functools\nA = 2\n@functools.cache\ndef f():\n    return A\nf()\nA = 1\nx = f()",
+        "import functools\n@functools.singledispatch\ndef f(v):\n    return 1\n"
+        "@f.register(int)\ndef g(v):\n    return 2\nx = f(0)",
+        "x = 1\nimport sys\nsys.modules.get(__name__).x = 2",
+        "x = 1\nimport sys\ndef define(v):\n    sys._getframe(1).f_globals['x'] = v\ndefine(2)",
         "import random\nrandom.seed(7)\nrandom.random()\nx = int(random.random() * 16)",
     ],
 )
@@ -94,9 +109,60 @@ def test_a_change_on_import_is_run(value, text):
     assert value(text) == int(in_python) == 2
 
 
-def test_a_change_to_the_environment_is_run(value, monkeypatch):
+@pytest.mark.parametrize(
+    "change",
+    [
+        "os.environ.update(SCALE='2')",
+        "env = os.environ\nenv['SCALE'] = '2'",
+        "def put(env):\n    env['SCALE'] = '2'\nput(os.environ)",
+    ],
+)
+def test_a_change_to_the_environment_is_run(value, monkeypatch, change):
     monkeypatch.setenv("SCALE", "1")
-    assert value("import os\nos.environ.update(SCALE='2')\nx = os.getenv('SCALE')") == "2"
+    assert value(f"import os\n{change}\nx = os.getenv('SCALE')") == "2"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "os.environ['TRITON_F32_DEFAULT'] = 'ieee'",
+        "os.environ.update(TRITON_F32_DEFAULT='ieee')",
+        "triton.knobs.language.fp32_default = 'ieee'",
+        "settings = triton.knobs.language\nsettings.fp32_default = 'ieee'",
+    ],
+)
+@pytest.mark.parametrize("head", ["import between", "if True:\n    import between"])
+def test_a_knob_holds_for_its_own_source_alone(tmp_path, monkeypatch, change, head):
+    import triton.language as tl
+    from triton import knobs
+
+    monkeypatch.chdir(tmp_path)
+    exp = tl.exp
+    files = {
+        "k.py": f"{head}\nimport triton.language as tl\ntl.exp = tl.exp2\nx = tl.exp",
+        "between.py": "import hardware, absent",
+        "hardware.py": f"import os, triton\n{change}",
+    }
+    projects.write(tmp_path, files)
+    with loader.loaded({name: each.encode() for name, each in files.items()}, "k.py", "x", HOPPER):
+        assert (knobs.language.fp32_default, tl.exp) == ("ieee", tl.exp2)
+    assert (knobs.language.fp32_default, tl.exp) == (None, exp)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "import os\nx = os.path.exists('tuned.json')",
+        "import pathlib\nx = list(pathlib.Path(__file__).resolve().parent.glob('*.json'))",
+        "try:\n    x = open('tuned.json').read()\nexcept Exception:\n    x = 1",
+        "import subprocess\nx = subprocess.getoutput('true')",
+        "import torch\nx = hasattr(torch, 'npu')",
+        "import torch\nx = getattr(torch.version, 'maca', None) is None",
+    ],
+)
+def test_a_question_about_the_machine_is_refused(value, text):
+    with pytest.raises(BuildError, match=r"k.py:2: a kernel depends on"):
+        value(text)
 
 
 SETTINGS = {"settings.py": f"{TABLE}A = 1\ndef put():\n    global A\n    A = 2"}
@@ -119,6 +185,11 @@ SETTINGS = {"settings.py": f"{TABLE}A = 1\ndef put():\n    global A\n    A = 2"}
         ("from settings import A\nimport other\nx = A + 1", "import deep"),
         ("import settings\ndef f():\n    import other\nf()\nx = settings.A", "import deep"),
         ("import settings\ntry:\n    import other\nfinally: ...\nx = settings.A", "import deep"),
+        ("import other\nx = getattr(other, 'B', 1)", "def __getattr__(name):\n    return 2"),
+        (
+            "try:\n    from other import x\nexcept ImportError:\n    x = 2",
+            "x = 1\nif x:\n    raise ImportError",
+        ),
         (f"from settings import T\nfrom other import put\nput(T){READ}", SET),
     ],
 )
@@ -159,6 +230,7 @@ def test_a_change_that_cannot_run_is_refused(value, text, place):
     ("text", "expected"),
     [
         ("a = []\nfor i in (1, 2):\n    a.append(i)\nb = a\nx = b", [1, 2]),
+        ("import torch\nx = {torch.float16: hasattr(torch, 'bfloat16')}.get(torch.half)", True),
         ("x = {}\nx['k'] = 1\nprint(absent)", {"k": 1}),
         ("x = []\ndef add(f):\n    x.append(1)\n@add\ndef one(): ...", [1]),
         ("x = 1\nx += 2\nif __name__ == '__main__':\n    x = absent", 3),

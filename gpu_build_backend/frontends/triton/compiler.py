@@ -220,8 +220,12 @@ class _Compiler:
         return f"{self._kernel.name}{f'[{values}]' if values else ''} for {self._target}"
 
     def _options(self) -> dict[str, Any]:
-        settings = self._space.options
-        options = {"enable_fp_fusion": True, "debug": settings.debug or self._kernel.function.debug}
+        from triton import knobs
+
+        options = {
+            "enable_fp_fusion": knobs.language.default_fp_fusion,
+            "debug": self._space.options.debug or self._kernel.function.debug,
+        }
         options |= self._kernel.options(self._config)
         has_clusters = not self._is_amd and self._gpu_target.arch >= _FIRST_SM_WITH_CLUSTERS
         if options.get("num_ctas", 1) > 1 and not has_clusters:

@@ -17,11 +17,14 @@ from gpu_build_backend.frontends.triton.modules import (
     LIBRARY,
     Module,
     Project,
+    Reference,
     Variable,
 )
 from gpu_build_backend.frontends.triton.mutability import Kind, Kinds
 
 _OWN_NAMESPACE = ("globals", "vars", "locals")
+_NAMESPACE_ATTRIBUTES = ("f_globals", "__globals__")
+_SETTERS = (("setattr",), ("delattr",), ("__setattr__",), ("object",))  # the last is mock.patch's
 _RUN_TEXT = ("exec", "eval")
 _IMPORTERS = ("importlib.import_module", "__import__")
 _REFLECTIVE = (*_OWN_NAMESPACE, *_RUN_TEXT, "modules", "import_module", "__import__")
@@ -55,6 +58,7 @@ class Effects:
         self._mentions: dict[Variable, list[_Mention]] = defaultdict(list)
         self._rebinders: dict[Variable, set[Code]] = defaultdict(set)
         self._library_writers: dict[statements.Dotted, set[Code]] = defaultdict(set)
+        self._attribute_writers: dict[str, set[Code]] = defaultdict(set)  # by the attribute
         self._callers: dict[Code, set[Code]] = defaultdict(set)
         self.imported_by_text: dict[str, str] = {}  # the place of an import_module(), by stem
         self.importers: dict[str, set[Code]] = defaultdict(set)  # by the stem that they import
@@ -131,8 +135,21 @@ class Effects:
         return {
             Change(code, Variable(LIBRARY, written[0]))
             for written, writers in self._library_writers.items()
-            if any(libraries.overlap(written, each) for each in read | libraries.ALWAYS_READ)
+            if any(libraries.overlap(written, each) for each in read)
             for code in self.running(writers)
+        }
+
+    def attribute_changers(self, read: set[Reference]) -> set[Change]:
+        """Return the statements that may set these attributes of classes, functions and constants.
+
+        Such values are handed around freely, so any object's attribute of that name counts.
+        """
+        return {
+            Change(code, variable)
+            for variable, attributes in read
+            if variable.stem != LIBRARY and self._kinds.of(variable) <= Kind.CODE
+            for name in attributes
+            for code in self.running(self._attribute_writers[name])
         }
 
     def running(self, codes: set[Code]) -> set[Code]:
@@ -160,16 +177,34 @@ class Effects:
         """Note what the code mentions, and yield the code that it may run."""
         module = code.module
         for node in self._nodes(code, code.unit):
+            if attribute := self._attribute_set_by(module, node):
+                self._attribute_writers[attribute].add(code)
             if isinstance(node, statements.Import):
                 for stem in self._project.run_by(module, node):
                     self.importers[stem].add(code)
                     yield from self._top_level(stem)
+            elif isinstance(node, ast.Attribute) and node.attr in _NAMESPACE_ATTRIBUTES:
+                self._mentions[Variable(module.stem, EVERY_NAME)].append(_Mention(code, node))
             elif isinstance(node, ast.Name) and not module.scope_of(node):
                 for variable in self._note_name(code, node):
                     for called in self._definitions(variable):
                         if code.is_called or not self._only_names_a_definition(code):
                             self._callers[called].add(code)
                         yield called
+
+    def _attribute_set_by(self, module: Module, node: ast.AST) -> str:
+        """Return the attribute that the node sets, unless its owner is `self` or a library's."""
+        match node:
+            case ast.Attribute(owner, name, ast.Store() | ast.Del()):
+                pass
+            case ast.Call(function, [owner, ast.Constant(str(name)), *_]) if (
+                statements.dotted(function)[-1:] in _SETTERS
+            ):
+                pass
+            case _:
+                return ""
+        is_self = statements.dotted(owner) == ("self",)
+        return "" if is_self or self._project.library_name(module, owner) else name
 
     def _nodes(self, code: Code, node: ast.AST) -> Iterator[ast.AST]:
         """Walk the code, without the bodies of functions that it only defines."""
@@ -224,17 +259,22 @@ class Effects:
             self._note_assignment(code, path)
         if not uses.is_read(module, name):
             return
-        if path[-1] in _REFLECTIVE:
+        if path[-1] in _REFLECTIVE or path[-2:] == ("modules", "get"):
             self._note_reflection(code, chain[-1])
         for variable, attributes in self._project.resolve(module.stem, path):
             node = chain[max(len(chain) - len(attributes) - 1, 0)]
             if variable.stem == LIBRARY:
-                whole = (variable.name, *attributes)
-                if libraries.is_written(module, chain[-1], whole):
-                    self._library_writers[libraries.state(module, chain[-1], whole)].add(code)
+                self._note_library_write(code, chain[-1], (variable.name, *attributes))
             elif uses.is_read(module, node):
                 self._mentions[variable].append(_Mention(code, node))
                 yield variable
+
+    def _note_library_write(self, code: Code, node: ast.expr, path: statements.Dotted) -> None:
+        if libraries.is_written(code.module, node, path):
+            written = libraries.state(code.module, node, path)
+            self._library_writers[written].add(code)
+            if libraries.sets_a_knob(code.module, written):
+                self._library_writers[libraries.KNOBS].add(code)
 
     def _note_assignment(self, code: Code, path: statements.Dotted) -> None:
         """Note an assignment to a name that is declared global, or to an attribute of a module.
@@ -278,6 +318,9 @@ def own_namespace(project: Project, module: Module, node: ast.expr) -> ast.expr 
             return call if name == "globals" or (name in _OWN_NAMESPACE and is_top_level) else None
         case ast.Subscript(_, ast.Name("__name__")) as item:
             return item if project.library_name(module, node) == "sys.modules" else None
+        case ast.Call(function, [ast.Name("__name__"), *_]) as call if function is node:
+            name = project.library_name(module, node)
+            return call if name in ("sys.modules.get", *_IMPORTERS) else None
     return None
 
 

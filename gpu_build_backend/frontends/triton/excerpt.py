@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from gpu_build_backend.frontends.triton import effects, libraries, modules, statements
 from gpu_build_backend.frontends.triton.effects import Code, Effects
-from gpu_build_backend.frontends.triton.modules import LIBRARY, Module, Project, Variable
+from gpu_build_backend.frontends.triton.modules import LIBRARY, Module, Project, Reference, Variable
 from gpu_build_backend.frontends.triton.statements import Dotted, Import
 from gpu_build_backend.model.errors import BuildError
 
@@ -29,6 +29,7 @@ class Excerpt:
         self._effects = Effects(self.project)
         self._asked: set[tuple[str, Dotted]] = set()
         self._needed: set[Variable] = set()
+        self._read: set[Reference] = set()  # what kept statements read, with its attributes
         self._library_state: set[Dotted] = set()  # the parts that kept statements read
         self._imported: set[str] = set()  # modules that run for the names that they give
         self._kept: dict[ast.AST, Module] = {}
@@ -44,7 +45,7 @@ class Excerpt:
         count = 0
         while count != len(self._kept):
             count = len(self._kept)
-            self._keep_changers()
+            self._keep_changers(stem)
         return stem
 
     def pruned(self, stem: str) -> ast.Module:
@@ -83,7 +84,7 @@ class Excerpt:
             return any(each.stem == stem for each in self._needed)
         return Variable(stem, statements.alias_name(alias)) in self._needed
 
-    def _keep_changers(self) -> None:
+    def _keep_changers(self, source: str) -> None:
         bound = {
             Variable(module.stem, name)
             for unit, module in self._kept.items()
@@ -91,12 +92,47 @@ class Excerpt:
         }
         changes = self._effects.changers(self._needed, bound)
         changes |= self._effects.library_changers(self._library_state)
+        changes |= self._effects.attribute_changers(self._read)
+        knobs = self._effects.library_changers({libraries.KNOBS})
+        if not self._keep_single_setter(source, {each.statement for each in knobs}):
+            changes |= knobs
         imported = set(self._imported)
         self._keep_all(each.statement for each in changes)
         # Such a module may be imported for this effect alone, and the order of imports matters.
         meddling = {code.module.stem for code, each in changes if code.module.stem != each.stem}
         if meddling:
             self._keep_imports_of(meddling, imported)
+
+    def _keep_single_setter(self, source: str, setters: set[Code]) -> bool:
+        """Keep the statements that set Triton's knobs, if one module that always runs has them all.
+
+        The compiler reads the knobs last. So one chain of imports will do, of the many that a large
+        package has to such a module.
+        """
+        stems = {code.module.stem for code in setters}
+        chain = self._plain_imports(source, stems.pop()) if len(stems) == 1 else None
+        if chain is None:
+            return False
+        codes = {*setters, *chain}
+        self.for_effect.update(code.module.stem for code in codes)
+        self._ordering |= {code.unit for code in chain}
+        self._keep_all(codes)
+        return True
+
+    def _plain_imports(self, start: str, end: str) -> list[Code] | None:
+        """Return the shortest chain of unconditional imports between two modules, if there is one."""
+        chains: dict[str, list[Code]] = {start: []}
+        waiting = [start]
+        for stem in waiting:
+            if stem == end:
+                return chains[end]
+            module = self.project.module(stem)
+            for unit in (each for each in module.tree.body if isinstance(each, Import)):
+                for imported in self.project.run_by(module, unit):
+                    if imported not in chains:
+                        chains[imported] = [*chains[stem], Code(module, unit, is_called=False)]
+                        waiting.append(imported)
+        return None
 
     def _keep_imports_of(self, stems: set[str], imported: set[str]) -> None:
         """Keep each chain of imports that leads from the `imported` modules to those in `stems`.
@@ -135,6 +171,8 @@ class Excerpt:
         is_submodule = self.project.has_submodule(module, path)
         if path[0] in module.binders or not is_submodule:
             self._needed.add(Variable(stem, path[0]))
+        if not is_submodule and module.may_compute(path[0]):
+            self._need(stem, ("__getattr__",))
         for unit in [*module.binders.get(path[0], ()), *module.binders.get("*", ())]:
             self._keep(module, unit)
             for node in statements.imports_in(unit):
@@ -157,6 +195,7 @@ class Excerpt:
             return
         for path in sorted(statements.read(unit)):
             self._need(module.stem, path)
+            self._read |= self.project.resolve(module.stem, path)
             for variable, _ in sorted(self.project.resolve(module.stem, path)):
                 if variable.name == modules.EVERY_NAME:  # a module is used as a value
                     self._need_every_name(self.project.module(variable.stem))
@@ -169,8 +208,21 @@ class Excerpt:
             paths = {statements.dotted(each) for each in ast.walk(unit)} - {()}
             for path in sorted(paths | {(statements.alias_name(each),) for each in inner.names}):
                 self._follow(module, inner, path)
+            if isinstance(unit, ast.Try):
+                self._keep_raises(module, inner)
+
+    def _keep_raises(self, module: Module, node: Import) -> None:
+        """Keep the statements with which the imported modules decline to be imported."""
+        for stem in self.project.run_by(module, node):
+            for unit in self.modules[stem].units if stem in self.modules else ():
+                if isinstance(unit, ast.Raise):
+                    self._keep(self.modules[stem], unit)
 
     def _note_library_state(self, module: Module, node: ast.expr) -> None:
+        match module.parents[node]:
+            case ast.Subscript(table, _, ast.Store()) as item if table is node:
+                if isinstance(module.parents[item], ast.Assign):
+                    return  # it only sets an item
         for variable, attributes in self.project.resolve(module.stem, statements.dotted(node)):
             if variable.stem == LIBRARY:
                 self._library_state.add(libraries.state(module, node, (variable.name, *attributes)))

@@ -8,18 +8,18 @@ import linecache
 import posixpath
 import sys
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from types import ModuleType
 from typing import Any
 
-from gpu_build_backend.frontends.triton import excerpt, mock_modules, modules
+from gpu_build_backend.frontends.triton import excerpt, isolation, mock_modules, modules
 from gpu_build_backend.model.errors import BuildError
 
 _PREFIX = "gpu_build_source_"  # of its modules' names, which end up in the names of symbols
 _HINT = (
     "The build runs the statements that the kernel needs, and those that may change what it reads, "
-    "with only Triton, the standard library and the project's files. Write that value out, or make "
+    "with only Triton, the standard library and the project's modules. Write that value out, or make "
     "it a constexpr parameter. Put host code that runs on import under "
     '`if __name__ == "__main__":`, or in a function.'
 )
@@ -29,7 +29,7 @@ class _Loader:
     def __init__(self, files: Mapping[str, bytes], target: Any) -> None:
         self.excerpt = excerpt.Excerpt(files.__contains__, files.__getitem__)
         self._torch = mock_modules.torch(target)
-        self._builtins = vars(builtins) | {"__import__": self._import, excerpt.LOAD: self.load}
+        self._builtins = {"__import__": self._import, excerpt.LOAD: self.load}
 
     def load(self, stem: str) -> ModuleType:
         """Run a module once, after the packages around it."""
@@ -45,18 +45,23 @@ class _Loader:
             scope["__file__"] = found.file
             if posixpath.basename(found.file) == "__init__.py":
                 scope["__path__"] = [posixpath.dirname(found.file)]
-            scope["__builtins__"] = self._builtins
-            scope["__getattr__"] = partial(self._submodule, stem)
+            scope["__builtins__"] = vars(builtins) | mock_modules.BUILTINS | self._builtins
+            submodule = scope["__getattr__"] = partial(self._attribute, stem, None)
             exec(compile(self.excerpt.pruned(stem), found.file, "exec", dont_inherit=True), scope)
+            if scope["__getattr__"] is not submodule:
+                scope["__getattr__"] = partial(self._attribute, stem, scope["__getattr__"])
             if "__all__" in scope:
                 scope["__all__"] = [each for each in scope["__all__"] if hasattr(module, each)]
         return sys.modules[name]
 
-    def _submodule(self, stem: str, name: str) -> ModuleType:
+    def _attribute(self, stem: str, own: Callable[[str], object] | None, name: str) -> object:
+        """Return a submodule, or else what the module's own `__getattr__` gives."""
         inner = posixpath.normpath(posixpath.join(stem, name))
-        if inner not in self.excerpt.modules:
-            raise AttributeError(f"{stem} has no {name!r}")
-        return self.load(inner)
+        if inner in self.excerpt.modules:
+            return self.load(inner)
+        if own:
+            return own(name)
+        raise AttributeError(f"{stem} has no {name!r}")
 
     def _import(
         self,
@@ -96,11 +101,12 @@ def loaded(files: Mapping[str, bytes], source: str, name: str, target: Any) -> I
     loader = _Loader(files, target)
     stem = loader.excerpt.add_kernel(source, name)
     try:
-        try:
-            module = loader.load(stem)
-        except Exception as error:
-            raise BuildError(f"{_place(error, files, source)}: {error!r}. {_HINT}") from None
-        yield vars(module).get(name)
+        with isolation.triton_restored(), isolation.without_files(files):
+            try:
+                module = loader.load(stem)
+            except Exception as error:
+                raise BuildError(f"{_place(error, files, source)}: {error!r}. {_HINT}") from None
+            yield vars(module).get(name)
     except mock_modules.Unanswerable as error:
         raise BuildError(f"{_place(error, files, source)}: {error}. {_HINT}") from None
     finally:

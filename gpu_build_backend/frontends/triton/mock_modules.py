@@ -10,6 +10,19 @@ from typing import Any, NoReturn
 from gpu_build_backend.backends.amd import targets as amd
 from gpu_build_backend.backends.nvidia import targets as nvidia
 
+_DTYPES = """
+    bool uint8 uint16 uint32 uint64 int8 int16 int32 int64 float16 bfloat16 float32 float64 complex64
+    complex128 float8_e4m3fn float8_e4m3fnuz float8_e5m2 float8_e5m2fnuz float8_e8m0fnu
+""".split()
+_DTYPE_ALIASES = {
+    "half": "float16",
+    "float": "float32",
+    "double": "float64",
+    "short": "int16",
+    "int": "int32",
+    "long": "int64",
+}
+
 
 class Unanswerable(BaseException):
     """Raised when a kernel depends on a value that the build cannot know.
@@ -27,6 +40,7 @@ class Mock:
 
     def __init__(self, spelling: str, **known: object) -> None:
         self._spelling = spelling
+        self._known = frozenset(known)
         vars(self).update(known)
 
     def __repr__(self) -> str:
@@ -58,6 +72,28 @@ class Mock:
         return self._spelling
 
 
+def _require_known(owner: object, name: str) -> None:
+    """Refuse to say whether a mock has an attribute that the real object may lack."""
+    if isinstance(owner, Mock) and name not in owner._known:
+        raise Unanswerable(
+            f"a kernel depends on whether {owner!r} has {name}, which the build cannot know"
+        )
+
+
+def _hasattr(owner: object, name: str) -> bool:
+    _require_known(owner, name)
+    return hasattr(owner, name)
+
+
+def _getattr(owner: object, name: str, *default: object) -> object:
+    if default:
+        _require_known(owner, name)
+    return getattr(owner, name, *default)
+
+
+BUILTINS = {"hasattr": _hasattr, "getattr": _getattr}  # as a source sees them
+
+
 def torch(target: Any) -> Mock:
     """Return the mock module for `torch`. `target` is Triton's GPUTarget."""
     is_hip = target.backend == "hip"
@@ -78,10 +114,11 @@ def torch(target: Any) -> Mock:
         get_device_properties=lambda device=None: properties,
     )
     release = Release("torch.version.hip" if is_hip else "torch.version.cuda")
-    version = Mock(
-        "torch.version", hip=release if is_hip else None, cuda=None if is_hip else release
-    )
-    return Mock("torch", cuda=cuda, version=version)
+    hip, of_cuda = (release, None) if is_hip else (None, release)
+    version = Mock("torch.version", hip=hip, cuda=of_cuda, xpu=None)
+    dtypes = {name: Mock(f"torch.{name}") for name in _DTYPES}
+    aliases = {alias: dtypes[name] for alias, name in _DTYPE_ALIASES.items()}
+    return Mock("torch", cuda=cuda, version=version, **dtypes, **aliases)
 
 
 class Release(Mock):

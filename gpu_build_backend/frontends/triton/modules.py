@@ -6,6 +6,7 @@ A module is known by its stem, which is its path without `.py`.
 from __future__ import annotations
 
 import ast
+import builtins
 import posixpath
 import sys
 from collections import defaultdict
@@ -80,6 +81,11 @@ class Module:
     def assigned(self) -> set[str]:
         """Return the names to which anything but an import gives a value."""
         return self.rebound.union(*map(statements.assigned, self.units))
+
+    def may_compute(self, name: str) -> bool:
+        """Return whether the module's own `__getattr__` would be asked for this name."""
+        is_bound = name in self.assigned or name in self.imports or hasattr(builtins, name)
+        return "__getattr__" in self.binders and not is_bound and not name.startswith("__")
 
     def around(self, node: ast.AST) -> Iterator[ast.AST]:
         """Yield the nodes that hold this one, the innermost first."""
@@ -191,11 +197,22 @@ class Project:
             yield from self.resolve(inside(module.stem, name), rest)
         if name in module.assigned or not (is_submodule or name in module.imports):
             yield Reference(Variable(module.stem, name), rest)
+        for binder in module.binders.get(name, ()):
+            yield from self._library_alias(module, binder, rest)
         for node, alias in module.imports.get(name, ()):
             yield from self._imported(module, node, alias, rest)
         for node, alias in module.imports.get("*", ()):
             if stem := self.source_of(module, node, alias):
                 yield from self.resolve(stem, path)
+
+    def _library_alias(self, module: Module, binder: ast.AST, rest: Dotted) -> Iterator[Reference]:
+        """Yield what `env.update` means in a library, after `env = os.environ`."""
+        match binder:
+            case ast.Assign([ast.Name()], value):
+                path = statements.dotted(value)
+                for variable, attributes in self.resolve(module.stem, path) if path else ():
+                    if variable.stem == LIBRARY:
+                        yield Reference(variable, (*attributes, *rest))
 
     def _imported(
         self, module: Module, node: Import, alias: ast.alias, rest: Dotted

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import enum
+import sys
 from collections.abc import Iterable
 
 from gpu_build_backend.frontends.triton import statements
@@ -23,10 +24,20 @@ _READERS = frozenset(
 )
 _READING_LIBRARIES = ("math.", "logging.", "packaging.", "os.path.", "torch.")
 # Their results hold no mutable value that a kernel could read.
-_HANDLES = ("ctypes.CDLL", "pathlib.Path", "re.compile", "threading.", "triton.runtime.driver.")
+_HANDLES = tuple(
+    """ctypes.CDLL enum.auto pathlib.Path re.compile threading.Lock threading.RLock
+    triton.runtime.driver.""".split()
+)
 _ITERATORS = ("iter", "map", "filter", "zip", "enumerate", "reversed", "open")
+# Reading their results leaves those as they are. That is not known of the standard library's others.
+_MAKERS_OF_DATA = tuple(
+    """ast. collections.OrderedDict collections.namedtuple copy. dataclasses. enum. functools.
+    importlib. inspect. json. operator. os. platform. sys. types. typing.""".split()
+)
 _KERNEL_DECORATORS = ("triton.jit", "triton.autotune", "triton.heuristics")
 _DECORATOR_LIBRARIES = ("triton.", "torch.", "functools.", "contextlib.", "typing.", "dataclasses.")
+READING_METHODS = frozenset("all_kwargs copy count get index items keys values".split())
+_CONSTRUCTORS = ("__new__", "__init__", "__post_init__")
 _BUILT_IN_DECORATORS = ("staticmethod", "classmethod", "property")
 
 
@@ -35,7 +46,7 @@ class Kind(enum.IntEnum):
     CODE = 1  # a function, a kernel or a stateless class, which changes only through its attributes
     FLAT = 2  # a dict, list or set of those, whose items may be handed out
     DATA = 3  # anything else, which any call that gets it may change
-    ITERATOR = 4  # reading it changes it
+    ITERATOR = 4  # reading it may change it, as with an iterator, a queue or a defaultdict
 
 
 def only_reads(function: str) -> bool:
@@ -138,7 +149,7 @@ class Kinds:
         if statements.is_jit(node):  # whatever wraps a kernel, its launches leave it as it is
             return Kind.CODE
         if isinstance(node, statements.Function):
-            has_state = self._has_state(module, node)
+            has_state = self._has_state(module, node) or self._remembers(module, node)
             return Kind.DATA if has_state or self.has_own_decorator(module, node) else Kind.CODE
         assignment = module.parents[node]
         if isinstance(assignment, ast.Tuple):
@@ -155,14 +166,36 @@ class Kinds:
 
     def _of_class(self, module: Module, node: ast.ClassDef) -> Kind:
         """Return a class's kind. It is CODE if its instances and methods cannot change it."""
-        if any(self._project.library_name(module, each).startswith("enum.") for each in node.bases):
-            return Kind.CONSTANT
         bound = [each for part in node.body for _, each in statements.bindings(part)]
         members = [self._of_binding(module, each) for each in bound]
+        if any(self._project.library_name(module, each).startswith("enum.") for each in node.bases):
+            return Kind.DATA if max(members, default=0) > Kind.CODE else Kind.CONSTANT
         kind = max([self._of_all(module, node.bases), *members])
         is_plain = not node.keywords and not self.has_own_decorator(module, node)
         is_stateless = kind <= Kind.CODE and not any(map(_may_write_to_class, ast.walk(node)))
         return Kind.CODE if is_plain and is_stateless else Kind.DATA
+
+    def _remembers(self, module: Module, function: statements.Function) -> bool:
+        """Return whether one of functools' decorators makes the function depend on earlier uses."""
+        decorators = map(statements.callee, function.decorator_list)
+        names = {self._project.library_name(module, each) for each in decorators}
+        if "functools.singledispatch" in names:
+            return True
+        if names.isdisjoint(("functools.cache", "functools.lru_cache")):
+            return False
+        # A cached result shows when it was made only if the function reads something that changes.
+        paths = statements.read(function)
+        read = {
+            each.variable for path in paths for each in self._project.resolve(module.stem, path)
+        }
+        return any(map(self._may_vary, read - {Variable(module.stem, function.name)}))
+
+    def _may_vary(self, variable: Variable) -> bool:
+        if variable.stem == LIBRARY:
+            return False
+        is_rebound = variable.name in self._project.module(variable.stem).rebound
+        has_several_values = is_rebound or len(self._project.binders(variable)) > 1
+        return has_several_values or self.of(variable) > Kind.CODE
 
     def _of_all(self, module: Module, nodes: Iterable[ast.expr]) -> Kind:
         return max((self._of_value(module, each) for each in nodes), default=Kind.CONSTANT)
@@ -184,7 +217,10 @@ class Kinds:
             case ast.Name() | ast.Attribute() if statements.dotted(node):
                 return self._of_dotted(module, node)
             case ast.Attribute(whole) | ast.Subscript(whole):
-                return Kind.CONSTANT if not self._of_value(module, whole) else Kind.DATA
+                kind = self._of_value(module, whole)
+                return max(kind, Kind.DATA) if kind else kind
+            case ast.List(items) | ast.Set(items) | ast.Dict(_, items):
+                return max(self._of_all(module, items), Kind.DATA)
         return Kind.DATA
 
     def _of_dotted(self, module: Module, node: ast.expr) -> Kind:
@@ -212,13 +248,29 @@ class Kinds:
         arguments = self._of_all(module, [*call.args, *(each.value for each in call.keywords)])
         if name in ("min", "max") or name.endswith(".constexpr"):
             return arguments
-        if name in _ITERATORS or name.startswith("itertools."):
+        if name in _ITERATORS or _may_change_when_read(name):
+            return Kind.ITERATOR
+        if any(map(_changes_when_read, self._classes(module, call.func))):
             return Kind.ITERATOR
         kinds = [
             self.of_result(home, function, max(arguments, self._of_defaults(home, function)))
             for home, function in self.functions(module, call.func)
         ]
         return max(kinds, default=Kind.DATA)
+
+    def _classes(self, module: Module, node: ast.expr) -> list[ast.ClassDef]:
+        """Return the project's classes that a name may mean, with their bases."""
+        waiting = [(module, node)]
+        found = []
+        for home, name in waiting:
+            path = statements.dotted(name)
+            for variable, _ in self._project.resolve(home.stem, path) if path else ():
+                for binder in self._project.binders(variable):
+                    if isinstance(binder, ast.ClassDef) and binder not in found:
+                        found.append(binder)
+                        owner = self._project.module(variable.stem)
+                        waiting += [(owner, base) for base in binder.bases]
+        return found
 
     def _has_state(self, module: Module, function: statements.Function | ast.Lambda) -> bool:
         """Return whether a function has mutable defaults, or captures variables that may change."""
@@ -254,6 +306,40 @@ class Kinds:
                     return []
                 found.append((home, binder))
         return found
+
+
+def _may_change_when_read(function: str) -> bool:
+    """Return whether a library function's result may be like a queue or a defaultdict."""
+    library, dot, _ = function.partition(".")
+    is_standard = bool(dot) and library in sys.stdlib_module_names
+    return is_standard and not function.startswith(_MAKERS_OF_DATA)
+
+
+def _changes_when_read(node: ast.ClassDef) -> bool:
+    """Return whether an instance may change in a method that looks like a read to its caller."""
+    for method in node.body:
+        if not isinstance(method, statements.Function) or method.name in _CONSTRUCTORS:
+            continue
+        decorators = {part for each in method.decorator_list for part in statements.dotted(each)}
+        if "cached_property" in decorators:
+            return True
+        is_implicit = "property" in decorators or method.name.startswith("__")
+        if (is_implicit or method.name in READING_METHODS) and any(map(_writes, ast.walk(method))):
+            return True
+    return False
+
+
+def _writes(node: ast.AST) -> bool:
+    """Return whether the node sets an item or an attribute, or calls a method that may."""
+    match node:
+        case ast.Attribute(ctx=context) | ast.Subscript(ctx=context):
+            return not isinstance(context, ast.Load)
+        case ast.Call(ast.Name("next" | "setattr")):
+            return True
+        case ast.Call(function):
+            path = statements.dotted(function)
+            return len(path) > 1 and path[-1] not in READING_METHODS and path[0] != "math"
+    return False
 
 
 def _may_write_to_class(node: ast.AST) -> bool:

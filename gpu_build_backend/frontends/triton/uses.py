@@ -14,7 +14,6 @@ _COPYING_FUNCTIONS = frozenset(
     """dict enumerate frozenset list max min reversed set sorted sum tuple zip copy.copy
     copy.deepcopy itertools.chain itertools.product""".split()
 )
-_READING_METHODS = frozenset("all_kwargs copy count get index items keys values".split())
 _SCALAR_METHODS = frozenset("bit_length endswith format lower split startswith strip upper".split())
 _CONTAINERS = ast.Tuple | ast.List | ast.Set | ast.Dict | statements.Comprehension
 _WRITING_FUNCTIONS = ("setattr", "delattr", "vars")
@@ -101,9 +100,9 @@ class Uses:
             return is_data or name == "value" or (kind == Kind.CODE and bool(name))
         call = module.parents[part]
         if isinstance(call, ast.Call) and call.func is part:
-            if name in _READING_METHODS:
+            if name in mutability.READING_METHODS:
                 return self._follow(module, call, _of_item(kind))
-            return is_data and name not in _SCALAR_METHODS
+            return name == "register" or (is_data and name not in _SCALAR_METHODS)
         # A tuned kernel's `fn` is the kernel within it.
         is_attribute = name not in ("", "fn") and kind != Kind.CONSTANT
         return self._follow(module, part, Kind.DATA if is_attribute else _of_item(kind))
