@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from gpu_build_backend.frontends.cuda.instances.template_parameters import _looks_swapped
+
 HEADER = """
 #define TILE(name, ...) template <__VA_ARGS__> __global__ void name(int* out)
 namespace outer { inline namespace inner { TILE(by_macro, int WIDTH, int HEIGHT) {} } }
@@ -79,3 +81,22 @@ def test_an_order_that_would_be_a_guess_is_refused(refused, target, head, varian
     message = refused({"k.cu": source}, f"kernels.tile.variants = {variants}", targets=target)
     assert "has the parameters <WIDTH, HEIGHT" in message
     assert 'expression = "tile<...>"' in message
+
+
+@pytest.mark.parametrize(
+    ("parameters", "in_order", "swapped"),
+    [
+        ("TileW TileH", "WIDTH HEIGHT", "HEIGHT WIDTH"),
+        ("Tin Tout", "IN OUT", "OUT IN"),
+        ("Tin Tout", "InT OutT", "OutT InT"),
+        ("input_t output_t", "IN_TYPE OUT_TYPE", "OUT_TYPE IN_TYPE"),
+        ("DimX DimY DimZ", "TILE_X TILE_Y TILE_Z", "TILE_Z TILE_X TILE_Y"),
+    ],
+)
+def test_parts_of_names_show_a_swap(parameters, in_order, swapped):
+    assert not _looks_swapped(tuple(in_order.split()), parameters.split())
+    assert _looks_swapped(tuple(swapped.split()), parameters.split())
+
+
+def test_one_likeness_is_no_swap():
+    assert not _looks_swapped(("T", "BLOCK"), ["Element", "Threads"])

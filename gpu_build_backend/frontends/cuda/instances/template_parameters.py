@@ -87,7 +87,25 @@ def _looks_swapped(order: tuple[str, ...], parameters: Parameters) -> bool:
         fits = _abbreviates(first, of_first) and _abbreviates(second, of_second)
         if not fits and _abbreviates(first, of_second) and _abbreviates(second, of_first):
             return True  # as BN, BM for <BLOCK_M, BLOCK_N>
-    return False
+    # One such likeness may be chance. Two are not, as in HEIGHT, WIDTH for <TileW, TileH>.
+    closer_ones = [_closest(variable, own, free) for variable, own in pairs]
+    return len(set(closer_ones) - {None}) > 1
+
+
+def _closest(variable: str, own: str, parameters: Parameters) -> str | None:
+    """Return the parameter whose name is most like the variable's, if it is more so than `own`."""
+    closest = max(parameters, key=lambda each: _likeness(variable, each))
+    return closest if _likeness(variable, closest) > _likeness(variable, own) else None
+
+
+def _likeness(variable: str, parameter: str) -> int:
+    """Return how many pairs of the two names' words are alike, as H and height, or in and Tin."""
+    pairs = itertools.product(_words(variable), _words(parameter))
+    by_length = [sorted(pair, key=len) for pair in pairs]
+    return sum(
+        long.startswith(short) or (len(short) > 1 and long.endswith(short))
+        for short, long in by_length
+    )
 
 
 def _shares_words(first: str, second: str) -> bool:
