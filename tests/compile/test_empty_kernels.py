@@ -97,6 +97,25 @@ def test_a_result_that_only_cuda_defines_counts_as_code(compiled, load):
     assert y.tolist() == [-1, 2**31 - 1]
 
 
+def test_writes_to_either_of_two_shared_buffers_are_no_code(compiled):
+    source = """
+        __global__ void k(float* y, int n) {
+          __shared__ float first[32], second[32];
+          float *to = first, *from = second;
+          for (int i = 0; i < n; ++i) {
+            to[threadIdx.x] = y[i] + from[0];
+            __syncthreads();
+            float* last = to; to = from; from = last;
+          }
+        #if __CUDA_ARCH__ >= 900
+          y[0] = from[0];
+        #endif
+        }
+    """
+    module = compiled({"k.cu": source}, targets=f"sm_90 {own_cpu()}")
+    assert empty(module) == {"sm_90": [], own_cpu(): ["k"]}
+
+
 def test_a_check_that_is_left_out_counts_too(compiled):
     source = "__global__ void k(int n) {\n#if __CUDA_ARCH__ >= 900\nif (n) __trap();\n#endif\n}"
     module = compiled({"k.cu": source}, targets=f"sm_90 {own_cpu()}")
