@@ -59,6 +59,12 @@ def test_predefined_macros_and_the_order_of_folders(compiled, target, compiler):
         #include <which.h>
         #if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ || __SIZEOF_POINTER__ < 8 || __GNUC__ < 4
         #error the host's macros are missing
+        #elif BYTE_ORDER == BIG_ENDIAN || __BYTE_ORDER == __BIG_ENDIAN || __WORDSIZE != 64
+        #error the C library's macros are missing
+        #elif __FLOAT_WORD_ORDER__ != __BYTE_ORDER__ || __SIZE_WIDTH__ + __FLT_MANT_DIG__ != 88
+        #error the macros of types are missing
+        #elif defined(FP_FAST_FMAF) || defined(__amdgcn_processor__)
+        #error these are AMD's macros
         #elif !defined(__linux__) || defined(__USE_FAST_MATH__) || defined(__CUDA_FTZ)
         #error these are not nvcc's macros
         #endif

@@ -19,6 +19,7 @@ _OF_HIP = """
     __HIP__ __HIPCC__ __HIPCC_RTC__ __HIP_DEVICE_COMPILE__ __HIP_PLATFORM_AMD__ __HIP_PLATFORM_HCC__
     __HIP_NO_IMAGE_SUPPORT __HIP_NO_IMAGE_SUPPORT__ __AMD__ __AMDGPU__ __AMDGCN__ __AMDGCN_CUMODE__
     __AMDGCN_UNSAFE_FP_ATOMICS__ __AMDGCN_WAVEFRONT_SIZE __AMDGCN_WAVEFRONT_SIZE__
+    __amdgcn_processor__ __amdgcn_target_id__ __HAS_FMAF__ FP_FAST_FMA FP_FAST_FMAF
 """.split()
 _FAMILIES = [f"__GFX{generation}__" for generation in range(6, 14)]
 _HEADER = ".out/only_cudas_macros.h"

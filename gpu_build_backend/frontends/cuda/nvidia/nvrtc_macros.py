@@ -30,12 +30,21 @@ _DATA_MODEL = {
         for name in "LONG LONG_LONG POINTER SIZE_T PTRDIFF_T DOUBLE".split()
     },
     "__SIZEOF_INT128__": "16",
+    "__SHRT_WIDTH__": "16",
+    **{f"__{name}_WIDTH__": "32" for name in ("INT", "WCHAR")},
+    **{f"__{name}_WIDTH__": "64" for name in "LONG INTPTR INTMAX PTRDIFF SIZE".split()},
+    "__FLT_RADIX__": "2",
+    "__FLT_MANT_DIG__": "24",
+    "__DBL_MANT_DIG__": "53",
+    "__FLT_MAX_EXP__": "128",
+    "__DBL_MAX_EXP__": "1024",
     "__SCHAR_MAX__": "0x7f",
     "__SHRT_MAX__": "0x7fff",
-    "__INT_MAX__": "0x7fffffff",
-    **{f"__{name}_MAX__": "0x7fffffffffffffffL" for name in ("LONG", "INTPTR", "PTRDIFF")},
+    **{f"__{name}_MAX__": "0x7fffffff" for name in ("INT", "INT32", "WCHAR")},
+    "__UINT32_MAX__": "0xffffffffU",
+    **{f"__{name}_MAX__": "0x7fffffffffffffffL" for name in ("LONG", "INT64", "INTPTR", "PTRDIFF")},
     "__LONG_LONG_MAX__": "0x7fffffffffffffffLL",
-    **{f"__{name}_MAX__": "0xffffffffffffffffUL" for name in ("SIZE", "UINTPTR")},
+    **{f"__{name}_MAX__": "0xffffffffffffffffUL" for name in ("SIZE", "UINT64", "UINTPTR")},
 }
 # A branch for one of these may need what only a host compiler has. The version is clang's.
 _PLATFORM = {

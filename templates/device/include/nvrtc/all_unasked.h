@@ -24,9 +24,6 @@ typedef long off_t;
 typedef long time_t;
 #define CLOCKS_PER_SEC 1000000L
 #define EOF (-1)
-#define LITTLE_ENDIAN 1234
-#define BIG_ENDIAN 4321
-#define BYTE_ORDER LITTLE_ENDIAN
 #undef offsetof  // libcu++'s is no constant expression
 #define offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))
 
