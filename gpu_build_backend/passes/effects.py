@@ -177,16 +177,15 @@ class _Lowering:
 
     def _destination(self, pointer: ir.Value) -> Destination:
         base = self._provenance.base_of(pointer)
-        is_private = (
-            self._provenance.alloca_of(base)
-            or base in self._own_copies
-            or any(
-                _is_in(space, each)
-                for space in _SHARED_AND_LOCAL_MEMORY
-                for each in (pointer, base)
-            )
+        bases = self._provenance.all_bases_of(base)
+        is_private = any(map(self._is_private, (pointer, base))) or all(
+            map(self._is_private, bases)
         )
         return Destination.PRIVATE if is_private else Destination.ANYWHERE
+
+    def _is_private(self, pointer: ir.Value) -> bool:
+        is_local = bool(self._provenance.alloca_of(pointer)) or pointer in self._own_copies
+        return is_local or any(_is_in(space, pointer) for space in _SHARED_AND_LOCAL_MEMORY)
 
     def _lower(self, instruction: ir.Instruction) -> None:
         if isinstance(instruction, ir.MemoryAccess):

@@ -49,6 +49,21 @@ class Provenance:
         # Any other root may be defined on only one of the ways that lead to a phi.
         return self._before_offsets(pointer)
 
+    def all_bases_of(self, pointer: ir.Value) -> set[ir.Value]:
+        """Return every pointer that this one may be derived from, through phis and selects too."""
+        bases = set()
+        seen = {pointer}
+        waiting = [pointer]
+        while waiting:
+            current = waiting.pop()
+            definition = self._uses.definition(current)
+            sources = set(_sources(definition)) if definition else set()
+            if not sources:
+                bases.add(_base_of_constant(current))
+            waiting += sources - seen
+            seen |= sources
+        return bases
+
     def _before_offsets(self, pointer: ir.Value) -> ir.Value:
         path = []
         while pointer not in self._nearest:
