@@ -115,11 +115,10 @@ class _Analysis:
         frame = _Frame(self._indexes[symbol], ancestors | {symbol}, is_merged)
         self._frames.append(frame)
         function = frame.index.function
-        self._assign(frame, flow.SHARED, self._shared)
         for name in function.locals:
             self._assign(frame, name, Memory().address())
-        for name in sorted(function.variables):
-            self._assign(frame, name, Origins(exact=self._variable(name).address))
+        for name in (flow.SHARED, *sorted(function.variables)):
+            self._assign(frame, name, self._address_of(name))
         return frame
 
     def _merged_frame(self, symbol: str) -> _Frame:
@@ -197,14 +196,19 @@ class _Analysis:
     def _load_from_variables(self, roots: int, size: int) -> Origins:
         self._read |= roots
         contents = 0
-        pointees = 0
+        pointees: list[str] = []
         for name, own in list(self._variables.items()):
             if roots & (own.address | own.contents) and size >= WORD_BYTES:
                 contents |= own.contents
             if roots & own.address:
-                for each in self._program.variables[name].pointees:
-                    pointees |= self._variable(each).address
-        return Origins(exact=contents, scrambled=pointees)
+                pointees += self._program.variables[name].pointees
+        found = Origins(exact=contents)
+        for name in pointees:
+            found = found.joined(self._address_of(name).uncertain())
+        return found
+
+    def _address_of(self, name: str) -> Origins:
+        return self._shared if name == flow.SHARED else Origins(exact=self._variable(name).address)
 
     def _store(self, frame: _Frame, step: flow.Store, address: Origins, value: Origins) -> None:
         if value == NONE:

@@ -96,6 +96,8 @@ def _variables_in(module: ir.Module, constant: ir.Value) -> list[str]:
     for each in values.globals_in(constant):
         if each.name in module.aliases:
             found += _variables_in(module, module.aliases[each.name].target)
+        elif _is_in(address_spaces.SHARED, each):
+            found.append(flow.SHARED)
         elif each.name in module.variables:
             found.append(_address_of(each.name))
     return found
@@ -159,13 +161,8 @@ class _Lowering:
             return value.name
         if isinstance(value, values.Literal):
             return flow.NOTHING
-        sources = []
-        for name in _variables_in(self._module, value):
-            if self._module.variables[name[1:]].address_space == address_spaces.SHARED:
-                sources.append(flow.SHARED)
-            else:
-                sources.append(name)
-                self._flow.variables.add(name)
+        sources = _variables_in(self._module, value)
+        self._flow.variables.update(each for each in sources if each != flow.SHARED)
         if len(sources) < 2:
             return sources[0] if sources else flow.NOTHING
         name = self._flow.temporary()

@@ -144,7 +144,7 @@ class Function:
 class Variable:
     symbol: str
     is_writable: bool  # by a kernel
-    pointees: tuple[str, ...]  # the variables whose addresses it starts with
+    pointees: tuple[str, ...]  # the addresses that it starts with: of variables, or SHARED
     is_constant: bool = False  # it is known that not even the host writes it
 
 

@@ -41,6 +41,10 @@ def renamed(function: ptx.Function, assigns: Assigns) -> list[ptx.Instruction]:
         if counts[name] > 1
     }
     reused -= {each.name for each in function.results}
+    # Doubles are many, and are no pointers. A register that keeps its one name loses only precision.
+    reused -= {
+        name for each in assignments if "f64" in each.modifiers for name in each.operands[0].names
+    }
     if not reused:
         return instructions
     renaming = _Renaming(reused, assigns)

@@ -74,3 +74,14 @@ define ptx_kernel void @escapes(ptr %a, ptr %b, ptr %c, ptr %d, ptr %kept) {
   %same = call ptr asm "", "=l,0"(ptr %kept)
   ret void
 }
+
+@slots = private constant [1 x ptr] [ptr addrspacecast (ptr addrspace(3) @slot to ptr)]
+
+; CHECK-SAME: by_a_table: [] maybe [(0, 0)]
+define ptx_kernel void @by_a_table(ptr %a) {
+  store ptr %a, ptr addrspace(3) @slot
+  %slot = load ptr, ptr @slots
+  %again = load ptr, ptr %slot
+  store i32 1, ptr %again
+  ret void
+}
