@@ -16,6 +16,8 @@ from gpu_build_backend.passes.provenance import Provenance
 _SHARED_AND_LOCAL_MEMORY = (3, 5)
 _SET_BY_THE_HOST = "externally_initialized"
 _MOVES = ("bitcast", "addrspacecast", "ptrtoint", "inttoptr", "freeze", "phi", "select")
+_FLOAT_ARITHMETIC = ("fadd", "fsub", "fmul", "fdiv")
+_TO_FLOAT = ("sitofp", "uitofp", "fptrunc")
 _ARITHMETIC = ("sub", "mul", "shl", "or", "xor", "trunc", "zext", "sext")
 
 
@@ -107,6 +109,11 @@ def _is_in(space: int, value: ir.Value) -> bool:
     return value.type.scalar == types.Pointer(space)
 
 
+def _is_float_arithmetic(instruction: ir.Instruction) -> bool:
+    is_fused = ir.calls_family(instruction, "llvm.fma.", "llvm.fmuladd.")
+    return is_fused or instruction.opcode in _FLOAT_ARITHMETIC
+
+
 def _is_pointer(type: ir.Type) -> bool:
     return isinstance(type.scalar, types.Pointer)
 
@@ -187,6 +194,10 @@ class _Lowering:
     def _lower(self, instruction: ir.Instruction) -> None:
         if isinstance(instruction, ir.MemoryAccess):
             self._access(instruction)
+        elif instruction.type.scalar == types.FLOAT and _is_float_arithmetic(instruction):
+            pass  # its result is no part of an address
+        elif instruction.type.scalar == types.FLOAT and instruction.opcode in _TO_FLOAT:
+            self._flow.escape(*map(self._name, instruction.operands))
         elif isinstance(instruction, ir.Call):
             self._call(instruction)
         elif isinstance(instruction, ir.Alloca):

@@ -79,6 +79,13 @@ __device__ __noinline__ void by_address(const Pair& p) { p.out[I] = p.in[p.n]; }
 __global__ void passes_a_struct(Pair p) { by_value(p); }
 // p.out
 __global__ void passes_its_address(const __grid_constant__ Pair p) { by_address(p); }
+struct Filter { float* in; float* out; float weights[9]; int n; };
+// f.out
+__global__ void reads_any_weight(Filter f) {
+  float sum = 0;
+  for (int i = 0; i < f.n; ++i) sum += f.weights[i] * f.in[I + i];
+  f.out[I] = sum;
+}
 // t.out
 __global__ void reads_any_row(Table t) { t.out[I] = t.rows[I % 4][0]; }
 //

@@ -78,6 +78,7 @@ CASES = {
     "bfe.u64 d, a, 2, 2; add.s64 t, b, d; st.u32 [t], 1;": "b",
     "shr.u64 d, a, 32; and.b64 e, d, 255; add.s64 t, b, e; st.u32 [t], 1;": "b a?",
     "mov.b64 {lo, hi}, a; mov.b64 t, {lo, hi}; st.u32 [t], 1;": "a?",
+    "cvt.rn.f32.u64 f, a; add.f32 g, f, f; st.f32 [b], g;": "b a?",
     "setp.eq.u64 p, a, b; @p st.u32 [a], 1;": "a? b?",
     # A register that is used again.
     "mov.u64 t, a; ld.u32 r, [t]; mov.u64 t, b; st.u32 [t], r;": "b",

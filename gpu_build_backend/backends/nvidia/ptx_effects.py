@@ -58,6 +58,8 @@ _KINDS = {tuple(word.split(".")): kind for kind, text in _WORDS.items() for word
 _SPACES = ("global", "const", "local", "param", "shared")
 _ARITHMETIC = ("sub", "neg", "not", "shl", "or", "xor", "mul", "mad", "cvt")
 _INTEGER_TYPES = frozenset(f"{kind}{bits}" for kind in "usb" for bits in (8, 16, 32, 64))
+_FLOAT_ARITHMETIC = ("add", "sub", "mul", "div", "fma", "mad")
+_TO_FLOAT = frozenset(("f32", each) for each in (*_INTEGER_TYPES, "f64"))
 _FAILED_ASSERTION = "__assertfail"
 _SET_BY_THE_DRIVER = ("%envreg1", "%envreg2")
 _PRINT = "vprintf"
@@ -214,6 +216,11 @@ class _Lowering:
 
     def _compute(self, instruction: ptx.Instruction) -> None:
         target, *sources = instruction.operands
+        if "f32" in instruction.modifiers and instruction.opcode in _FLOAT_ARITHMETIC:
+            return  # its result is no part of an address
+        if instruction.opcode == "cvt" and instruction.modifiers[-2:] in _TO_FLOAT:
+            self._flow.escape(*_names(sources))
+            return
         if isinstance(target, ptx.Name) and not target.selector:
             self._compute_register(instruction, target.name, sources)
             return
