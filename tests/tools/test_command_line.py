@@ -95,6 +95,11 @@ def test_inspect_a_wheel_an_installed_module_and_images(
         module["kernels"]["saxpy"]["param_count"] == 4
         and "saxpy(int n, float a, const float* x, float* y)" in text
     )
+    assert (module["kernels"]["saxpy"]["writes"], module["kernels"]["saxpy"]["effects"]) == (
+        ["y"],
+        [],
+    )
+    assert ["saxpy", "y", "-"] in map(str.split, text.splitlines())
     assert module["covered"]["RTX4090"] == ["sm_80"] and module["not_covered"] == ["V100", "MI100"]
     monkeypatch.syspath_prepend(site("gpus_only"))
     assert (
