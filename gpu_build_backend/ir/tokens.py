@@ -20,6 +20,8 @@ _TOKEN = re.compile(
 _INTEGER = re.compile(r"i\d+")
 _CLOSING = {"(": ")", "[": "]", "{": "}", "<": ">", "<{": "}>"}
 _WORDS = frozenset("true false null none undef poison zeroinitializer".split())
+# Triton's LLVM spells floats as in f0x3FB8AA3B, +inf and +nan(0x1).
+_LITERAL_STARTS = ("-", "+", "f0x", 'c"')
 _EXPRESSIONS = values.CASTS | frozenset(
     "getelementptr splat add sub mul xor shl extractelement insertelement shufflevector".split()
 )
@@ -148,7 +150,10 @@ class Tokens:
 
     def is_at_value(self) -> bool:
         token = self.items[self.position]
-        if token.startswith(("%", "@", "-", 'c"', "[", "<", "{", "!")) or token[:1].isdigit():
+        if (
+            token.startswith(("%", "@", *_LITERAL_STARTS, "[", "<", "{", "!"))
+            or token[:1].isdigit()
+        ):
             return True
         return token in _WORDS or token in _EXPRESSIONS
 
@@ -161,7 +166,9 @@ class Tokens:
             return values.Local(type, names.read(token[1:]))
         if first == "@":
             return values.Global(type, names.read(token[1:]))
-        if first.isdigit() or first == "-" or token in _WORDS or token.startswith('c"'):
+        if first.isdigit() or token in _WORDS or token.startswith(_LITERAL_STARTS):
+            if token.endswith("nan") and self.peek() == "(":
+                token += f"({self.enclosed()})"
             return values.Literal(type, token)
         if token in ("[", "<", "{", "<{"):
             closing = _CLOSING[token]

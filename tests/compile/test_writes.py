@@ -157,6 +157,7 @@ def product(a, b, out, total, n, VERBOSE: tl.constexpr):
     sums = tl.zeros((32, 32), tl.float32)
     for i in range(n):
         sums += tl.dot(tl.load(a + square + i * 1024), tl.load(b + square + i * 1024))
+    sums = tl.where(sums > 0, tl.exp(sums * 0.1), tl.where(sums < 0, float("inf"), float("nan")))
     tl.store(out + square, sums, mask=square < n)
     if VERBOSE:
         tl.device_print("n", n)
