@@ -145,6 +145,139 @@ def test_a_new_backward_function_replaces_the_old(ops, x):
         close(jax.grad(lambda x: operator(x).sum())(x), np.full(70, factor))
 
 
+def product_of(ops):
+    """Return an operator whose backward function is made of operators and jax.numpy."""
+    product = ops.gpu.operator(lambda x, y: ops.multiply(x, y))
+
+    @product.backward
+    def backward(inputs, output, grad):
+        x, y = inputs
+        return ops.accumulate(product(grad, y), ops.gpu.zeros_like(x)), grad * output / y
+
+    return product
+
+
+def test_higher_derivatives(ops, x):
+    product = product_of(ops)
+
+    def derivative(function):
+        return jax.grad(lambda x: function(x).sum())
+
+    def cube(x):
+        return product(product(x, x), x)
+
+    x = x[:4] + 3
+    close(derivative(derivative(cube))(x), 6 * x)
+    close(jax.jit(derivative(derivative(jax.checkpoint(cube))))(x), 6 * x)
+    third = jax.jit(jax.vmap(derivative(derivative(derivative(cube)))))
+    np.testing.assert_allclose(third(x.reshape(2, 2)), 6, rtol=1e-4)
+    close(jax.jacrev(jax.jacrev(lambda x: cube(x).sum()))(x), np.diag(6 * x))
+
+
+def test_a_derivative_that_is_missing_names_the_operator_and_the_way_out(ops, x):
+    def loss(x):
+        return ops.multiply(x, x).sum()
+
+    with pytest.raises(RuntimeError, match=r"function of multiply.*kernel product.*in an operator"):
+        jax.grad(lambda x: jax.grad(loss)(x).sum())(x)
+    for function in (jax.jacfwd(loss), jax.jit(jax.jacfwd(loss)), jax.hessian(loss)):
+        with pytest.raises(TypeError, match=r"multiply has no derivative in forward.*jacrev"):
+            function(x)
+
+
+def test_the_gradient_of_a_vmap(ops, x):
+    rows = x.reshape(7, 10)
+
+    def gradients(multiply, accumulate):
+        def loss(rows, weight):
+            scaled = jax.vmap(multiply, (0, None))(rows, weight)
+            totals = jax.vmap(jax.vmap(accumulate, (0, None)), (1, None))(scaled, weight[0])
+            return (totals**2).sum()
+
+        return jax.grad(loss, (0, 1))(rows, rows[0])
+
+    expected = gradients(jnp.multiply, jnp.add)
+    for ours, theirs in zip(gradients(ops.multiply, ops.accumulate), expected, strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-4)
+
+
+def test_outside_jit_a_body_and_its_backward_function_see_the_present(ops, x):
+    operator = ops.gpu.operator(lambda x: ops.multiply(x, scale=scale))
+    operator.backward(lambda inputs, output, grad: scale * grad)
+    for scale in (2.0, 3.0, 2.0):
+        for function in (operator, jax.vmap(operator)):
+            close(function(x), scale * X)
+            close(jax.grad(lambda x, function=function: function(x).sum())(x), np.full(70, scale))
+
+
+def test_outside_jit_an_operator_follows_a_reload(ops, x):
+    ops.gpu.globals["volume"] = 2
+    close(ops.at_volume(x), 2 * X)
+    importlib.reload(ops.kernels)
+    close(ops.at_volume(x), X)
+    ops.kernels.gpu.globals["volume"] = 3
+    close(ops.at_volume(x), 3 * X)
+
+
+def test_an_unchanged_call_is_compiled_once_and_old_ones_are_forgotten(ops, x, monkeypatch):
+    def calls():
+        jax.grad(lambda x: jax.vmap(ops.multiply)(x, x).sum() + ops.multiply(x).sum())(x)
+        ops.gpu.operator(lambda x: ops.gpu.full_like(x, float("nan")))(x)
+
+    def note(event, duration, **_):
+        compiled.extend([event] * ("backend_compile" in event))
+
+    compiled = []
+    jax.monitoring.register_event_duration_secs_listener(note)
+    try:
+        calls()
+        assert compiled
+        compiled.clear()
+        calls()
+        assert not compiled
+    finally:
+        jax.monitoring.unregister_event_duration_listener(note)
+
+    package = f"{type(ops.gpu).__module__}.frameworks"
+    monkeypatch.setattr(sys.modules[f"{package}.jax_primitives"], "MAX_PROGRAMS", 1)
+    plans = sys.modules[f"{package}.xla"].handler(jax)._plans
+    jitted = jax.jit(lambda x: ops.multiply(x, scale=11.0))
+    close(jitted(x), 11 * X)
+    count = len(plans)
+    scales = [11.0, 12.0, 13.0, 14.0, 12.0]
+    close([ops.multiply(x, scale=each) for each in scales], [each * X for each in scales])
+    assert len(plans) <= count + 1
+    close(jitted(x), 11 * X)
+
+
+def test_each_kind_of_scalar_reaches_the_body_and_its_backward_function(ops, x):
+    @ops.gpu.operator
+    def filled(x, start: float | None, shape: tuple[int, ...], mode: str, dtype: np.dtype):
+        total = ops.gpu.full_like(x, 5 if start is None else start, shape)
+        total = ops.accumulate(x, total) if mode == "add" else total
+        return total, ops.gpu.full_like(x, 3, 2, dtype)
+
+    @filled.backward
+    def backward(inputs, output, grad):
+        x, start, shape, mode, dtype = inputs
+        assert (shape, dtype) == ((7, 10), np.dtype("int8"))
+        return ops.accumulate(grad[0], ops.gpu.full_like(x, start or 0)) if mode == "add" else None
+
+    for start, mode, value, gradient in (
+        (None, "add", X + 5, 1),
+        (2, "add", X + 2, 3),
+        (2, "", 2, 0),
+    ):
+
+        def call(x, start=start, mode=mode):
+            return filled(x, start, [7, 10], mode, jnp.int8)
+
+        for total, threes in (call(x), jax.jit(call)(x)):
+            close(total.ravel(), np.broadcast_to(value, 70))
+            assert (threes.dtype, threes.tolist()) == (np.int8, [3, 3])
+        close(jax.grad(lambda x, call=call: call(x)[0].sum())(x), np.full(70, gradient))
+
+
 def test_complex_gradients(ops, x):
     def gradient(times_i):
         return jax.grad(lambda z: (times_i(z) * (3 + 4j) * z).real.sum())(x + 2j)
@@ -203,7 +336,7 @@ def test_faults_are_refused_while_tracing(ops, x):
         (lambda x: ops.gpu.empty_like(x), r"gpu\.operator"),
         (ops.gpu.operator(lambda x: jnp.sin(x)), "may read shapes"),
         (ops.gpu.operator(lambda x: ops.kernels.recall[1, 1](4096)), "plain address"),
-        (ops.gpu.operator(lambda x: ops.kernels.remember[1, 1](1.0)), "drop the launch"),
+        (ops.gpu.operator(lambda x: ops.kernels.add_to[1, 1](0, x, None)), "drop the launch"),
         (too_long, "jax_enable_x64"),
     ):
         with pytest.raises((TypeError, ValueError), match=message):
@@ -262,7 +395,7 @@ def test_a_launch_goes_to_the_stream_and_device_that_xla_names(
         lambda _, target, platform: targets.update({platform: target}),
     )
     program = str(jax.make_jaxpr(sys.modules["operators"].multiply)(X))
-    plan = int(re.search(r"'plan', \D*(?:64\()?(\d+)", program)[1])
+    plan = int(re.search(r"plan=(\d+)", program)[1])
     source = projects.KERNELS / "xla_call.c"
     library = tmp_path / "xla_call.so"
     projects.run("gcc", "-shared", "-fPIC", "-I", jax.ffi.include_dir(), source, "-o", library)
@@ -311,11 +444,28 @@ def test_several_devices(site):
             return jax.lax.psum(ops.summary(ops.multiply(x, x))[0], "rows")
         with jax.set_mesh(mesh):
             total, grad = jax.value_and_grad(jax.shard_map(local, in_specs=rows, out_specs=whole))(x)
-        print(total, grad, ops.cube(x))
+        print(total, grad)
+        in_rows = jax.device_put(np.ones((2, 3), "f4"), jax.NamedSharding(mesh, rows))
+        for function in (ops.cube, jax.jit(ops.cube), jax.vmap(ops.cube)):
+            try:
+                function(in_rows)
+            except TypeError as error:
+                print(str(error).startswith("cube "), "jax.shard_map" in str(error))
+        with jax.set_mesh(mesh):
+            print(ops.cube(jax.reshard(x, whole)))
+        with jax.set_mesh(jax.make_mesh((1,), ("rows",))):
+            x = jax.device_put(np.arange(4, dtype="f4").reshape(2, 2), rows)
+            for function in (ops.multiply, jax.vmap(ops.multiply)):
+                print(jax.grad(lambda x: function(x, x).sum())(x).tolist())
     """
     env = {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": 2}
     done = projects.python(code, site("operators_on_cpu"), env=env)
-    assert done.stdout == "14.0 [0. 2. 4. 6.] [ 0.  1.  8. 27.]\n"
+    assert done.stdout.splitlines() == [
+        "14.0 [0. 2. 4. 6.]",
+        *["True True"] * 3,
+        "[ 0.  1.  8. 27.]",
+        *["[[0.0, 2.0], [4.0, 6.0]]"] * 2,
+    ]
 
 
 def test_gradients_of_arrays_that_are_spread_unlike_each_other(site):
@@ -326,7 +476,8 @@ def test_gradients_of_arrays_that_are_spread_unlike_each_other(site):
         x = jax.device_put(np.arange(4, dtype="f4"), jax.NamedSharding(mesh, rows))
         with jax.set_mesh(mesh):
             mapped = jax.shard_map(ops.multiply, in_specs=(rows, whole), out_specs=rows)
-            for function, weight in ((mapped, [5.0, 7.0]), (ops.multiply, [5.0, 7.0, 5.0, 7.0])):
+            gathered = lambda x, weight: ops.multiply(jax.reshard(x, whole), weight)
+            for function, weight in ((mapped, [5.0, 7.0]), (gathered, [5.0, 7.0, 5.0, 7.0])):
                 gradients = jax.grad(lambda x, weight: function(x, weight).sum(), (0, 1))
                 print(*gradients(x, jax.numpy.array(weight)))
     """

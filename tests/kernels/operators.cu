@@ -20,6 +20,16 @@ __global__ void sum_and_sign(int64_t n, const float* x, float* total, int* signs
   }
 }
 
+__device__ int tickets;
+__global__ void take_ticket(const float* after, float* out) { *out = tickets++ + 0 * *after; }
+
+__constant__ float volume = 1;
+__global__ void at_volume(int64_t n, const float* x, float* out) {
+  if (int64_t i = position(); i < n) out[i] = volume * x[i];
+}
+
+__global__ void stop_below(float least, const float* x) { assert(*x >= least); }
+
 struct Walk { int n; const float* x; int64_t stride; float* out; };
 
 // It also reports the stride, which shows whether x was copied.

@@ -79,6 +79,37 @@ def summary_backward(inputs, output, grad):
 
 
 @gpu.operator
+def ticket(x):
+    """Counts its calls in a variable."""
+    out = gpu.empty_like(x, shape=())
+    kernels.take_ticket[1, 1](x, out)
+    return out
+
+
+@ticket.backward
+def ticket_backward(inputs, output, grad):
+    return None
+
+
+@gpu.operator
+def at_volume(x):
+    out = gpu.empty_like(x)
+    n, shape = over(x)
+    kernels.at_volume[shape](n, x, out)
+    return out
+
+
+@at_volume.backward
+def at_volume_backward(inputs, output, grad):
+    return at_volume(grad)
+
+
+@gpu.operator
+def at_least(x, least: float):
+    kernels.stop_below[1, 1](least, x)
+
+
+@gpu.operator
 def walk(x, count: int):
     out = gpu.empty_like(x, shape=count)
     settings = kernels.walk.params[0].new(n=count, x=x, stride=gpu.strides(x)[0], out=out)

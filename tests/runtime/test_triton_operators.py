@@ -93,8 +93,7 @@ def trace_in_jax(k, monkeypatch):
     plans = []
     monkeypatch.setattr(xla, "likely_devices", lambda jax, devices: [devices.pick()])
     monkeypatch.setattr(xla, "handler", lambda jax: xla.Handler.__new__(xla.Handler))
-    monkeypatch.setattr(xla.Handler, "name", "never_called", raising=False)
-    monkeypatch.setattr(xla.Handler, "add", lambda self, plan: plans.append(plan) or 0)
+    monkeypatch.setattr(xla.Handler, "hold", lambda self, plan: plans.append(plan))
 
     def trace(operator, n, dtype):
         jax.eval_shape(operator, jax.ShapeDtypeStruct((n,), dtype))

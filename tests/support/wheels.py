@@ -65,6 +65,14 @@ __global__ void steer(int* out, cudaGraphConditionalHandle handle, cudaGraphDevi
   *out = 7;
 }
 """
+VARIABLES = """\
+struct Table { const float* numbers; int length; };
+__constant__ float gain = 1;
+__device__ Table table;
+__device__ int count;
+__global__ void report(float* out) { out[0] = gain, out[1] = table.length ? *table.numbers : -1; }
+__global__ void increase(const float* x) { count += 1 + (*x < 0); }
+"""
 SORTING_AS_PTX = (
     '[tool.gpu-build.modules."by_nvcc.as_ptx"]\nsources = "k.cu"\ntargets = "compute_75"'
 )
@@ -140,6 +148,9 @@ PROJECTS = {
     "plainest_cpu": kernels("on_cpu.cu", targets=f"cpu-{platform.machine()}"),
     "gpus_only": partial(projects.make, targets="nvidia amd"),
     "everywhere": partial(projects.make, targets="sm_90 compute_75 cpu"),
+    "variables_everywhere": partial(
+        projects.make, files={"k.cu": VARIABLES}, targets="sm_90 cpu", project="operators = true"
+    ),
     "elsewhere": partial(projects.make, targets="sm_60"),
     "published": published,
     "triton_by_python": partial(triton_projects.small, launcher="python"),

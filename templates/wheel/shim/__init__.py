@@ -90,7 +90,7 @@ class Gpu:
 
     def synchronize(self, device: object = None) -> None:
         """Wait for all work on the device, and raise its first fault."""
-        self._device(device).synchronize()
+        self._contents.module.synchronize(self._device(device))
 
     def handler(self, target: Any) -> Any:
         """Register the decorated function for the host function of its own or the given name."""

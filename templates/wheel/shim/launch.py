@@ -124,6 +124,7 @@ class Function:
         entry = image.entry(self.name)
         self.constants = entry.constants
         self._is_empty = entry.is_empty
+        self.writes_variables = "writes_variables" in signature.effects
         self.handle = device.function(module.upload(image, device), entry.symbol)
         self.max_threads = device.max_threads(self.handle)
         self.max_shared = device.max_shared - device.static_shared(self.handle)
@@ -173,6 +174,8 @@ class Function:
         arguments.check_writes()
         if 0 in config.grid:
             return
+        if self.writes_variables:
+            self.module.last_writer[self.image.source] = device
         views = arguments.views.values()
         others = {view.stream for view in views if view.stream is not None} - {stream}
         borrowed = any(view.capsule for view in views)

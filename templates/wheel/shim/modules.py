@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from _thread import RLock
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
 
 from .drivers import Device, Rank
 from .drivers.devices import Devices
@@ -17,6 +17,13 @@ if TYPE_CHECKING:
     class Candidate(Protocol):
         target: str
         driver: int
+
+    class Queue(Protocol):
+        """A framework's queue of launches that have not reached their devices yet."""
+
+        def drain(self, device: Device) -> None: ...
+
+        def take_fault(self) -> str | None: ...
 
     AnyImage = TypeVar("AnyImage", bound=Candidate)
 
@@ -40,6 +47,8 @@ def best_image(
 
 
 class Module:
+    queues: ClassVar[set[Queue]] = set()
+
     def __init__(self, manifest: Manifest, encode: Encode) -> None:
         self.name = manifest.origin.name
         self.manifest = manifest
@@ -49,6 +58,9 @@ class Module:
         self.split: Callable[[Layout, Any], Any] | None = None
         self.pointer_values: Callable[[Layout, Any, int], Iterable[Any]] | None = None
         self.lengths_of: Callable[[Signature, Entry], Any] | None = None
+        self.after_upload: Callable[[Image, Device, int], None] | None = None
+        # By source, the device of the latest launch of a kernel that writes to variables.
+        self.last_writer: dict[str, Device] = {}
         self.lock = RLock()
         self.devices = Devices(manifest.origin, manifest.vendors, self._has_image)
         self.by_source: dict[str, list[Image]] = {}
@@ -84,12 +96,30 @@ class Module:
             if (image, device) not in self._handles:
                 code = self.code(image, device)
                 try:
-                    self._handles[image, device] = device.load(code)
+                    handle = device.load(code)
                 except Error as error:
                     hint = f"Update the driver, or: {self.rebuild_advice(device)}"
                     raise Error(f"{image!r} does not load on {device}: {error}. {hint}") from None
                 self._uploaded.append(code)
+                if self.after_upload:
+                    self.after_upload(image, device, handle)
+                self._handles[image, device] = handle
             return self._handles[image, device]
+
+    def is_uploaded(self, image: Image, device: Device) -> bool:
+        return (image, device) in self._handles
+
+    def drain_queues(self, device: Device) -> None:
+        """Wait until every launch that a framework has accepted has reached the device."""
+        for queue in list(self.queues):
+            queue.drain(device)
+
+    def synchronize(self, device: Device) -> None:
+        self.drain_queues(device)
+        device.synchronize()
+        for queue in list(self.queues):
+            if fault := queue.take_fault():
+                raise Error(fault)
 
     def upload_all(self, device: Device) -> None:
         images = self._best_of_each(self.by_source, device)

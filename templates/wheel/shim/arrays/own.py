@@ -100,14 +100,7 @@ class DeviceArray:
 
     def copy_from(self, array: Any) -> None:
         """Overwrite the contents with a host array of the same type, flat or of the same shape."""
-        data, shape, dtype = _host_array(array)
-        given = getattr(array, "dtype", dtype)
-        other_fields = self.record_dtype is not None and given != self.record_dtype
-        if dtype != self.dtype or other_fields:
-            raise TypeError(f"{self!r} cannot take elements of {given}")
-        if len(data) != self.nbytes or (len(shape) > 1 and shape != self.shape):
-            raise ValueError(f"{self!r} cannot take an array of shape {shape}")
-        overwrite(self, data)
+        overwrite(self, bytes_for(self, array))
 
     def _read(self) -> bytearray:
         data = bytearray(self.nbytes)
@@ -145,6 +138,18 @@ def _numpy() -> Any:
 
 def _numpy_in_use() -> Any:
     return _numpy() if "numpy" in sys.modules or _numpy.cache_info().currsize else None
+
+
+def bytes_for(target: DeviceArray, array: Any) -> bytes:
+    """Return the bytes of a host array, if they fit a device array."""
+    data, shape, dtype = _host_array(array)
+    given = getattr(array, "dtype", dtype)
+    other_fields = target.record_dtype is not None and given != target.record_dtype
+    if dtype != target.dtype or other_fields:
+        raise TypeError(f"{target!r} cannot take elements of {given}")
+    if len(data) != target.nbytes or (len(shape) > 1 and shape != target.shape):
+        raise ValueError(f"{target!r} cannot take an array of shape {shape}")
+    return data
 
 
 def overwrite(array: DeviceArray, data: bytes) -> None:

@@ -1,4 +1,4 @@
-"""JAX's arrays. A body is traced, and its launches become one custom call of XLA."""
+"""JAX's arrays. A body is traced at each call, and its launches become one custom call of XLA."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple, NoReturn
 
 from .. import frameworks
 from ..arguments import Arguments
@@ -18,7 +18,9 @@ from ..launch import Config
 from . import launch_capture, xla
 from .abstract_arrays import AbstractArray, Memory
 from .definitions import Definition, listed, shaped_as
-from .replay import Plan, Step
+from .jax_calls import Buffer, Call, filled, varying_axes
+from .jax_primitives import Backward, Primitives
+from .replay import Step
 from .tracing import Trace
 
 _lock = threading.Lock()
@@ -85,8 +87,10 @@ class Framework(frameworks.Framework):
         return import_module("jax.extend.core").get_opaque_trace_state()
 
     @cached_property
-    def handler(self) -> xla.Handler:
-        return xla.handler(self.library)
+    def primitives(self) -> Primitives:
+        with _lock:
+            _register_abstract_arrays(self.library)
+        return Primitives(self.library)
 
     def call(self, definition: Definition, args: Sequence[Any]) -> Any:
         recording = getattr(self.backward_passes, "recording", None)
@@ -94,13 +98,20 @@ class Framework(frameworks.Framework):
             # Other libraries would see the write in place, so it must follow the rules of a launch.
             with launch_capture.observed_by(recording):
                 return recording.run(definition, args)
-        operator = definition.states.get(self)
-        if not operator or operator.backward is not definition.backward:  # jit keeps the old one
-            operator = definition.states[self] = Operator(self, definition)
-        arrays = [args[at] for at in definition.arrays]
-        scalars = [value for at, value in enumerate(args) if at not in definition.arrays]
-        # The key includes their text, because -0.0 equals 0.0.
-        return operator.jitted((repr(scalars), *scalars), arrays)
+        args = list(args)
+        for at in definition.arrays:
+            if args[at] is not None and not self.takes(args[at]):
+                args[at] = self.library.numpy.asarray(args[at])
+        recording = Recording(self, definition.name, [args[at] for at in definition.arrays])
+        abstract_args = recording.abstract_args(definition, args)
+        result = recording.run(definition, abstract_args)
+        if name := _hidden_mutation(definition, abstract_args, result):
+            raise TypeError(
+                f"{definition.name} mutates {name!r}, and JAX's arrays never change. Return "
+                f"{name!r} from the body, and use that result"
+            )
+        recording.bind_operator(definition, abstract_args, result)
+        return shaped_as(result, [recording.value_of(each) for each in listed(result)])
 
 
 @cache
@@ -111,26 +122,27 @@ def _register_abstract_arrays(jax: Any) -> None:
     )
 
 
-def _varying_axes(jax: Any, arrays: Any) -> frozenset[Any]:
-    """Return the shard_map axes along which any of these arrays differs between devices."""
-    kinds = map(jax.typeof, jax.tree.leaves(arrays))
-    return frozenset(axis for kind in kinds for axis in kind.manual_axis_type.varying)
-
-
-def _varying_over(jax: Any, array: Any, axes: frozenset[Any]) -> Any:
-    missing = axes - _varying_axes(jax, array)
-    return jax.lax.pcast(array, tuple(missing), to="varying") if missing else array
+def _hidden_mutation(definition: Definition, args: Sequence[Any], result: Any) -> str | None:
+    """Return the name of an argument that is in `mutates`, and not in the result."""
+    for at in definition.mutated:
+        if args[at] is not None and not any(each is args[at] for each in listed(result)):
+            return definition.parameters[at].name
+    return None
 
 
 class Recording(Trace):
-    """A trace that gathers launches until one of their results is needed."""
+    """A trace that gathers an operator's launches into one call.
+
+    In a backward function, each launch and each operator is a call of its own.
+    """
 
     framework: Framework
 
     def __init__(self, framework: Framework, name: str, arrays: Sequence[Any]) -> None:
         super().__init__(framework, name)
         self._jax = framework.library
-        self._varying = _varying_axes(self._jax, arrays)
+        self._primitives = framework.primitives
+        self._arrays = [each for each in arrays if each is not None]
         self._scope = framework.scope()
         self._scopes: dict[Memory, object] = {}  # in which each array was allocated
         self._steps: list[Step] = []
@@ -171,20 +183,33 @@ class Recording(Trace):
             self._wrapped[id(value)] = self.abstract_array(value, keeper)
         return self._wrapped[id(value)]
 
+    def run(self, definition: Definition, args: Sequence[Any]) -> Any:
+        result = super().run(definition, args)
+        if self.gives_values:  # the caller is a backward function, and not another body
+            if name := _hidden_mutation(definition, args, result):
+                self._bind_launches(f"{definition.name}, which does not return {name!r}")
+            else:
+                self.bind_operator(definition, args, result)
+        return result
+
     def takes_launch(self, dispatcher: Dispatcher, config: Config, arguments: Arguments) -> bool:
         super().takes_launch(dispatcher, config, arguments)
         slots = []
         for use in arguments.uses:
             abstract = self.own(use.view.value)
-            slots.append(self._slots.setdefault(abstract.memory, len(self._slots)))
-            # A pointer of unknown type is marked const, though the kernel may write through it.
-            if not abstract.keeper and not (use.pointer.const and use.pointer.dtypes):
+            slots.append(self._slot(abstract.memory))
+            if not abstract.keeper and _may_write(use.pointer):
                 self._note_write(dispatcher.signature.name, use.label, abstract.memory)
         step = Step(dispatcher, config, arguments, slots)
         for device in xla.likely_devices(self._jax, dispatcher.module.devices):
             step.function(device)
         self._steps.append(step)
+        if self.gives_values:
+            self._bind_launches(f"the kernel {step.name} directly")
         return True
+
+    def _slot(self, memory: Memory) -> int:
+        return self._slots.setdefault(memory, len(self._slots))
 
     def _note_write(self, kernel: str, label: str, memory: Memory) -> None:
         if memory.viewed_by:
@@ -205,145 +230,148 @@ class Recording(Trace):
         if not isinstance(array, AbstractArray):
             return array
         memory = self.own(array).memory
-        if memory in self._written:
-            self.flush()
         if memory.value is None:
-            memory.value = self._zeros(memory)
+            return filled(self._jax, memory, varying_axes(self._jax, self._arrays))
         return memory.value
 
-    def _zeros(self, memory: Memory) -> Any:
-        """Return the first values, which under shard_map vary along every axis of any input."""
-        zeros = self._jax.numpy.full(
-            memory.shape, 0 if memory.fill is None else memory.fill, memory.dtype
-        )
-        return _varying_over(self._jax, zeros, self._varying)
+    def bind_operator(self, definition: Definition, args: Sequence[Any], result: Any) -> None:
+        """Make a call of the launches so far, with the operator's gradient."""
+        positions = [at for at in definition.arrays if args[at] is not None]
+        given = [args[at] for at in positions]
+        inputs: dict[Memory, int] = {}
+        for index, at in enumerate(positions):
+            memory = self.own(args[at]).memory
+            if memory not in inputs or at in definition.mutated:  # it may be given twice
+                inputs[memory] = index
+        outputs = [self.own(each).memory for each in listed(result) if each is not None]
+        backward = OperatorBackward(self.framework, definition, args, result)
+        self._bind(definition.name, backward, list(map(self.value_of, given)), inputs, outputs)
 
-    def flush(self) -> None:
-        """Emit one custom call for the gathered launches.
+    def _bind_launches(self, cause: str) -> None:
+        """Make a call of the launches so far, which has no gradient."""
+        sources = [each for each in self._slots if each.value is not None]
+        # With no other input, an array of the backward pass says which device is meant.
+        values = [each.value for each in sources] or [self._jax.lax.stop_gradient(self._arrays[0])]
+        inputs = {memory: index for index, memory in enumerate(sources)}
+        outputs = [each for each in self._slots if each in self._written]
+        self._bind(self.name, NoBackward(self.name, cause), values, inputs, outputs)
 
-        XLA copies an operand that is also a result, if anything else still needs it.
+    def _bind(
+        self,
+        name: str,
+        backward: Backward,
+        values: list[Any],
+        inputs: dict[Memory, int],
+        outputs: list[Memory],
+    ) -> None:
+        """Hand the launches so far to JAX, and give each of `outputs` its value.
+
+        `inputs` has the position in `values` of each array that is among them.
         """
-        if not self._steps:
-            return
-        if not self._written:
-            raise TypeError(
-                f"{self.name} launches {self._steps[-1].name} and writes to no array, so JAX would "
-                "drop the launch. Launch it outside of the operator"
-            )
-        results = [each for each in self._slots if each in self._written]
-        operands = [
-            each
+        slots = list(map(self._slot, outputs))
+        buffers = [
+            Buffer(each.shape, each.dtype, inputs.get(each), each.fill, each in self._written)
             for each in self._slots
-            if each.value is not None or each.fill is not None or each not in self._written
         ]
-        values = [self._zeros(each) if each.value is None else each.value for each in operands]
-        buffers = {memory: (False, at) for at, memory in enumerate(operands)}
-        buffers |= {memory: (True, at) for at, memory in enumerate(results)}
-        plan = Plan(self._steps, [buffers[memory] for memory in self._slots])
-        call = self._jax.ffi.ffi_call(
-            self.framework.handler.name,
-            [self._jax.eval_shape(partial(self._zeros, each)) for each in results],
-            vmap_method="sequential",
-            input_output_aliases={
-                at: results.index(each) for at, each in enumerate(operands) if each in self._written
-            },
-        )
-        made = call(*values, plan=self.framework.handler.add(plan))
-        for memory, value in zip(results, made, strict=True):
-            memory.value = value
+        call = Call(name, self._steps, buffers, slots)
+        if self._steps and not self._written and not call.effects:
+            raise TypeError(
+                f"{name} launches {self._steps[-1].name}, which writes to no array and has no "
+                "known effect, so JAX would drop the launch. Launch it outside of the operator"
+            )
         self._steps = []
         self._slots = {}
         self._written = set()
+        made = self._primitives.bind(call, backward, values)
+        for memory, value in zip(outputs, made, strict=True):
+            memory.value = value
 
 
-class Operator:
-    """An operator's definition in JAX. Its functions take the static scalars first."""
+def _may_write(pointer: Any) -> bool:
+    # A pointer of unknown type is marked const, though the kernel may write through it. A wheel of
+    # 0.2.0, whose operator this one may call, knows only `const`.
+    is_written: bool = getattr(pointer, "is_written", not pointer.const)
+    return is_written or (pointer.const and not pointer.dtypes)
 
-    def __init__(self, framework: Framework, definition: Definition) -> None:
+
+class NoBackward(NamedTuple):
+    """The backward pass of launches that a backward function makes itself."""
+
+    name: str
+    cause: str
+    reads_outputs: bool = False
+
+    def __call__(self, inputs: object, outputs: object, grads: object) -> NoReturn:
+        raise RuntimeError(
+            f"a second derivative needs the gradient of {self.name}, which calls {self.cause}. "
+            "Make that launch in an operator that returns its results, and has a backward "
+            "function of its own"
+        )
+
+
+class OperatorBackward:
+    """Runs an operator's backward function for one call. It keeps no array of that call."""
+
+    def __init__(
+        self, framework: Framework, definition: Definition, args: Sequence[Any], result: Any
+    ) -> None:
         self._framework = framework
         self._definition = definition
-        self.backward = definition.backward
-        jax = self._jax = framework.library
-        with _lock:
-            _register_abstract_arrays(jax)
-        differentiable = jax.custom_vjp(self._result, nondiff_argnums=(0,))
-        differentiable.defvjp(self._forward, jax.jit(self._backward, static_argnums=0))
+        self._function = definition.backward
+        self.reads_outputs = bool(definition.backward) and definition.backward_reads_output
+        self._arrays = [at for at in definition.arrays if args[at] is not None]
+        self._args = [None if at in self._arrays else each for at, each in enumerate(args)]
+        self._result = shaped_as(result, [each is not None for each in listed(result)])
+        # JAX's caches compare this. It has the scalars' text, because -0.0 equals 0.0.
+        self._key = (definition, self._function, repr(self._args), self._result, *self._arrays)
 
-        def call(scalars: tuple[Any, ...], arrays: list[Any]) -> Any:
-            return differentiable(scalars, self._spread_alike(arrays))
+    def __repr__(self) -> str:
+        return str(getattr(self._function, "__name__", None))
 
-        call.__name__ = definition.name
-        self.jitted = jax.jit(call, static_argnums=0)
+    def __hash__(self) -> int:
+        return hash(self._key)
 
-    def _spread_alike(self, arrays: list[Any]) -> list[Any]:
-        """Return the arrays unsharded, and varying along the same shard_map axes.
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, OperatorBackward) and self._key == other._key
 
-        A kernel takes whole arrays, and its gradients vary with any of its inputs. Because this is
-        done before the call, JAX undoes it for each gradient, with a sum where one is needed.
-        """
-        jax = self._jax
-        varying = _varying_axes(jax, arrays)
-
-        def spread(array: Any) -> Any:
-            sharding = jax.typeof(array).sharding
-            if any(sharding.spec):
-                array = jax.reshard(array, sharding.update(spec=jax.P()))
-            return _varying_over(jax, array, varying)
-
-        return list(jax.tree.map(spread, arrays))
-
-    def _merged(self, scalars: tuple[Any, ...], arrays: Sequence[Any]) -> list[Any]:
-        numbers = iter(scalars[1:])
-        others = iter(arrays)
-        return [next(numbers if each.scalar else others) for each in self._definition.parameters]
-
-    def _result(self, scalars: tuple[Any, ...], arrays: list[Any]) -> Any:
-        result, _ = self._evaluate(scalars, arrays)
-        return result
-
-    def _evaluate(self, scalars: tuple[Any, ...], arrays: list[Any]) -> tuple[Any, list[Any]]:
-        """Return the result, and the inputs as the body has left them."""
+    def __call__(self, inputs: Sequence[Any], outputs: Sequence[Any], grads: Sequence[Any]) -> Any:
         definition = self._definition
-        recording = Recording(self._framework, definition.name, arrays)
-        args = recording.abstract_args(definition, self._merged(scalars, arrays))
-        result = recording.run(definition, args)
-        for at in definition.mutated:
-            if args[at] is not None and not any(each is args[at] for each in listed(result)):
-                name = definition.parameters[at].name
-                raise TypeError(
-                    f"{definition.name} mutates {name!r}, and JAX's arrays never change. Return "
-                    f"{name!r} from the body, and use that result"
-                )
-        recording.flush()
-        values = shaped_as(result, [recording.value_of(each) for each in listed(result)])
-        return values, [recording.value_of(args[at]) for at in definition.arrays]
-
-    def _forward(self, scalars: tuple[Any, ...], arrays: list[Any]) -> tuple[Any, Any]:
-        result, after = self._evaluate(scalars, arrays)
-        output = result if self._definition.backward_reads_output else None
-        return result, (after, output)
-
-    def _backward(self, scalars: tuple[Any, ...], saved: Any, grad: Any) -> tuple[list[Any]]:
-        definition = self._definition
-        if not definition.backward:
+        numpy = self._framework.library.numpy
+        if not self._function:
             raise definition.missing_backward()
-        arrays, output = saved
-        args = self._merged(scalars, arrays)
+        args: list[Any] = list(self._args)
+        for at, value in zip(self._arrays, inputs, strict=True):
+            args[at] = numpy.asarray(value)
+        output = self._as_result(outputs) if self.reads_outputs else None
         # A backward function has PyTorch's complex gradients, which are the conjugates of JAX's.
-        conjugate = self._jax.numpy.conjugate
-        grad = self._jax.tree.map(conjugate, self._jax.tree.map(self._if_inexact, grad))
+        grads = [None if each is None else self._conjugate(each) for each in grads]
+        grad = self._as_result(self._beside(inputs, grads))
         name = f"the backward function of {definition.name}"
-        recording = Recording(self._framework, name, [arrays, grad])
+        recording = Recording(self._framework, name, [args[at] for at in self._arrays])
         with recording.of_backward_pass():
-            gradients = definition.gradients(definition.backward(tuple(args), output, grad), args)
-        recording.flush()
+            gradients = definition.gradients(self._function(tuple(args), output, grad), args)
         found = []
-        for at in definition.arrays:
+        for at in self._arrays:
             gradient = recording.value_of(gradients[at])
-            is_wanted = gradient is not None and self._if_inexact(args[at]) is not None
-            found.append(conjugate(gradient).astype(args[at].dtype) if is_wanted else None)
-        return (found,)
+            is_wanted = gradient is not None and numpy.issubdtype(args[at].dtype, numpy.inexact)
+            found.append(self._conjugate(gradient).astype(args[at].dtype) if is_wanted else None)
+        return found
 
-    def _if_inexact(self, array: Any) -> Any:
-        numpy = self._jax.numpy
-        return array if numpy.issubdtype(array.dtype, numpy.inexact) else None
+    def _beside(self, inputs: Sequence[Any], grads: Sequence[Any]) -> Sequence[Any]:
+        """Move the gradients to the inputs' device. Outside jit they start on the default one."""
+        jax = self._framework.library
+        for each in inputs:
+            is_placed = not isinstance(each, jax.core.Tracer) and getattr(each, "committed", False)
+            if is_placed and isinstance(each.sharding, jax.sharding.SingleDeviceSharding):
+                return list(jax.device_put(grads, each.sharding))
+        return grads
+
+    def _as_result(self, arrays: Sequence[Any]) -> Any:
+        asarray = self._framework.library.numpy.asarray
+        left = (None if each is None else asarray(each) for each in arrays)
+        values = [next(left) if is_array else None for is_array in listed(self._result)]
+        return shaped_as(self._result, values)
+
+    def _conjugate(self, array: Any) -> Any:
+        numpy = self._framework.library.numpy
+        return numpy.conjugate(array) if numpy.iscomplexobj(array) else numpy.asarray(array)

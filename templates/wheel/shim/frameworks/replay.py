@@ -27,7 +27,9 @@ class Step:
         self, dispatcher: Dispatcher, config: Config, arguments: Arguments, slots: list[int]
     ) -> None:
         self.name = dispatcher.signature.name
-        self.devices: Devices = dispatcher.module.devices
+        self.module = dispatcher.module
+        # The kernel may be from a wheel of 0.2.0, which records none.
+        self.effects: Sequence[str] = getattr(dispatcher.signature, "effects", ())
         self._dispatcher = dispatcher
         self._config = config
         self._arguments = arguments
@@ -39,8 +41,9 @@ class Step:
             if use.pointer.align > use.view.item_size
         ]
         self._is_empty = 0 in config.grid
+        self._writes_variables = "writes_variables" in self.effects
         self._spare: dict[Device, list[Ready]] = defaultdict(list)
-        # A step lasts as long as the process, so it must not keep a tracer or a caller's array.
+        # A step may last as long as the process, so it must not keep a tracer or a caller's array.
         for item in arguments.items:
             item.value = None
         for view in arguments.views.values():
@@ -106,6 +109,8 @@ class Step:
             function = self.function(device)
             ready = self._prepare(function, addresses)
             is_reusable = function.is_repeatable
+        if self._writes_variables:
+            self.module.last_writer[self._dispatcher.function(device).image.source] = device
         packet, fire = ready
         for offset, slot in self._places:
             ADDRESS.pack_into(packet.memory, offset, addresses[slot])
@@ -152,7 +157,8 @@ class Plan:
     def __init__(self, steps: list[Step], buffers: list[tuple[bool, int]]) -> None:
         self.steps = steps
         self.buffers = buffers
-        self.devices = Picked(steps[0].devices)
+        self.devices = Picked(steps[0].module.devices)
+        self.has_results = any(is_result for is_result, _ in buffers)
         text = repr(([step.identity() for step in steps], buffers))
         # XLA's persistent cache keeps this number, so it comes from the content alone.
         # JAX takes no attribute of more than 63 bits.

@@ -10,9 +10,11 @@ import ctypes
 import os
 import re
 import threading
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Collection
 from ctypes import POINTER, Structure, byref, c_char_p, c_int, c_size_t, c_uint64, c_void_p, sizeof
 from functools import partial
+from itertools import product
 from typing import Any
 
 from ..arrays import memory_from
@@ -20,6 +22,7 @@ from ..drivers import CPU, Device
 from ..drivers.devices import Devices
 from ..errors import Error
 from .replay import Plan
+from .xla_queue import Queue
 
 # Within one major version XLA only adds to the records. It refuses a minor one that it has dropped.
 MAJOR = 0
@@ -159,10 +162,14 @@ class Asker:
 class Platform:
     """Answers the calls of one of XLA's platforms."""
 
-    def __init__(self, vendor: str, plans: dict[int, Plan], minor: int) -> None:
+    def __init__(
+        self, vendor: str, plans: dict[int, Plan], queue: Queue, minor: int, traits: int
+    ) -> None:
         self._vendor = vendor
         self._plans = plans
+        self._queue = queue
         self._minor = minor
+        self._traits = traits
         self._stream = Asker("get_stream")
         self._device = Asker("get_device")
         self._has_one_device = False  # as far as is known
@@ -184,7 +191,7 @@ class Platform:
             return False
         metadata = extension.metadata.contents
         metadata.version = Version(sizeof(Version), None, MAJOR, self._minor)
-        metadata.traits = COMMAND_BUFFER_COMPATIBLE
+        metadata.traits = self._traits
         return True
 
     def _execute(self, frame: int) -> None:
@@ -208,33 +215,61 @@ class Platform:
             device = plan.devices[self._vendor, index]
             stream = self._stream.ask(frame)
             self._has_one_device = len(device.driver.devices) == 1
-        for step in plan.steps:
-            step.run(device, addresses, stream)
+        try:
+            for step in plan.steps:
+                step.run(device, addresses, stream)
+        except Exception as error:
+            if not plan.has_results:
+                self._queue.note_fault(str(error))
+            raise
 
 
 class Handler:
-    def __init__(self, jax: Any, name: str) -> None:
-        self.name = name
-        self._uint64 = jax.numpy.dtype("uint64").type
-        self._plans: dict[int, Plan] = {}
-        minor = _minor_version(jax)
-        self._callbacks = {
-            platform: Callback(Platform(vendor, self._plans, minor).answer)
-            for platform, vendor in PLATFORMS.items()
-        }
-        for callback in self._callbacks.values():  # XLA cannot be told to forget one
-            ctypes.pythonapi.Py_IncRef(ctypes.py_object(callback))
-        jax.default_backend()  # starts XLA, so that a refusal comes now
-        try:
-            for platform, callback in self._callbacks.items():
-                jax.ffi.register_ffi_target(name, jax.ffi.pycapsule(callback), platform=platform)
-        except RuntimeError as error:
-            raise _unknown_version(jax, str(error)) from None
+    """Keeps the plans, under two targets of XLA's.
 
-    def add(self, plan: Plan) -> Any:
-        """Keep a plan, and return the attribute by which a custom call names it."""
-        self._plans[plan.key] = plan
-        return self._uint64(plan.key)
+    A command buffer knows only the order of calls that share an array, and would replay a call
+    without Python. So calls with effects have a target that stays out of command buffers.
+    """
+
+    def __init__(self, jax: Any, name: str) -> None:
+        self._pure_target = name
+        self._effects_target = f"{name}.with_effects"
+        self._plans: dict[int, Plan] = {}
+        self._holders: Counter[int] = Counter()
+        minor = _minor_version(jax)
+        jax.default_backend()  # starts XLA, so that a refusal comes now
+        self.queue = Queue(jax)
+        traits = {self._effects_target: 0, self._pure_target: COMMAND_BUFFER_COMPATIBLE}
+        for (target, own_traits), (platform, vendor) in product(traits.items(), PLATFORMS.items()):
+            callback = Callback(Platform(vendor, self._plans, self.queue, minor, own_traits).answer)
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(callback))  # XLA never forgets one
+            try:
+                jax.ffi.register_ffi_target(target, jax.ffi.pycapsule(callback), platform=platform)
+            except RuntimeError as error:
+                raise _unknown_version(jax, str(error)) from None
+
+    def target(self, effects: Collection[str]) -> str:
+        return self._effects_target if effects else self._pure_target
+
+    def hold(self, plan: Plan | None) -> None:
+        """Let custom calls name a plan, until it has been released as often as it was held."""
+        if not plan:
+            return
+        for step in plan.steps:
+            if hasattr(step.module, "queues"):  # a wheel of 0.2.0 has none
+                step.module.queues.add(self.queue)
+        with _lock:
+            self._plans[plan.key] = plan
+            self._holders[plan.key] += 1
+
+    def release(self, plan: Plan | None) -> None:
+        if not plan:
+            return
+        self.queue.drain()  # one of its calls may not have run yet
+        with _lock:
+            self._holders[plan.key] -= 1
+            if not self._holders[plan.key]:
+                del self._holders[plan.key], self._plans[plan.key]
 
 
 def handler(jax: Any) -> Handler:

@@ -1,0 +1,85 @@
+"""The variables of a module that has images for both a GPU and the CPU."""
+
+import numpy as np
+import pytest
+from support.optional import needs_module
+
+
+@pytest.fixture
+def k(load, attach):
+    kernels = load("variables_everywhere")
+    kernels.fake = attach(kernels, "sm_90")
+    return kernels
+
+
+def on_the_host(k):
+    """Return the gain and the table's first number, as a launch on a host array sees them."""
+    out = np.zeros(2, "f4")
+    k.report[1, 1](out)
+    return out.tolist()
+
+
+def is_loaded_on_the_cpu(k):
+    module = k.gpu._contents.module
+    cpu = module.devices.pick("cpu")
+    return module.is_uploaded(module.best("k.cu", cpu), cpu)
+
+
+def test_a_write_reaches_both_and_loads_nothing_on_the_cpu(k):
+    variables = k.gpu.globals
+    variables["gain"] = 5
+    variables["gain"] = 2
+    assert not is_loaded_on_the_cpu(k)
+    assert on_the_host(k)[0] == variables["gain"].on(0).read() == 2
+    for gain in (3, 4, 5):
+        variables["gain"].copy_from(np.array(gain, "f4"))
+        assert on_the_host(k)[0] == variables["gain"].on(0).read() == gain
+
+
+def test_with_the_cpu_as_default_a_write_waits_for_the_gpus_first_launch(k, monkeypatch):
+    monkeypatch.setenv("GPU_BUILD_DEVICE", "cpu")
+    k.gpu.globals["gain"] = 2
+    assert on_the_host(k)[0] == 2 and not k.fake.loaded
+    k.report[1, 1](k.gpu.empty(2, "float32", device=0))
+    assert k.gpu.globals["gain"].on(0).read() == 2
+
+
+def test_a_read_follows_the_latest_launch_that_writes(k):
+    variables = k.gpu.globals
+    held = variables["count"]
+    held.write(10)
+    k.increase[1, 1](np.zeros(1, "f4"))
+    assert held.read() == held.to_host() == variables["count"].read() == 11
+    assert "CPU" in repr(variables["count"]) and held.on(0).read() == 10
+    k.report[1, 1](k.gpu.empty(2, "float32"))
+    assert held.read() == 11
+    variables["count"] = 20
+    assert held.on(0).read() == held.on("cpu").read() == 20
+    held.on("cpu").write(30)
+    k.increase[1, 1](k.gpu.empty(1, "float32"))  # a fake kernel changes nothing
+    assert (held.read(), held.on("cpu").read()) == (20, 30)
+
+
+def test_an_address_goes_only_to_the_device_that_it_is_on(k):
+    table = k.gpu.globals["table"]
+    host = np.full(1, 7, "f4")
+    device = k.gpu.empty(1, "float32")
+    for value in ({"numbers": device}, {"numbers": device.address}):
+        table.write({**value, "length": 1})
+        assert on_the_host(k)[1] == -1 and table.read()["numbers"] == device.address
+    table.write({"numbers": host, "length": 1})
+    assert on_the_host(k)[1] == 7 and table.read()["numbers"] == host.ctypes.data
+    assert table.on(0).read()["numbers"] == device.address
+    with pytest.raises(ValueError, match="cannot point to an array on the CPU"):
+        table.on(0).write({"numbers": host, "length": 1})
+    table.write({"numbers": None, "length": 0})
+    assert on_the_host(k)[1] == -1 and table.on(0).read()["numbers"] == 0
+
+
+def test_a_read_follows_an_operator_on_jaxs_host_arrays(k):
+    jax = needs_module("jax")
+    increase = k.gpu.operator(lambda x: k.increase[1, 1](x))
+    k.gpu.globals["count"] = 10
+    with jax.default_device(jax.devices("cpu")[0]):
+        jax.jit(increase)(jax.numpy.ones(1))
+    assert k.gpu.globals["count"].read() == 11
