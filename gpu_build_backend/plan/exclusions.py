@@ -52,7 +52,7 @@ _MERCURIAL_LINE = re.compile(r"(?:(?P<syntax>re|regexp|relre|glob|relglob|rootgl
 class Exclusions:
     def __init__(self, root: Path) -> None:
         self._root = Path(os.path.realpath(root))
-        self._git = _GitRules(_repository_of(self._root, ".git"))
+        self._git = _GitRules(_nearest_with(self._root, ".git"))
         tools = _tools(root)
         backend = tools.get("gpu-build", {}).get("backend")
         if self._git.ignores(self._root, is_folder=True):
@@ -66,8 +66,13 @@ class Exclusions:
             cargo = _toml(root / tools.get("maturin", {}).get("manifest-path", "Cargo.toml"))
             self._specs.append(_spec(_patterns_at(cargo, "package.exclude")))
             selecting += _patterns_at(cargo, "package.include")
+        if backend == "hatchling.build":
+            self._specs.append(_hatchlings_ignored(self._root))
         self._selected = _spec(selecting)
-        self._mercurial_top = _repository_of(self._root, ".hg")
+        hatch = tools["hatch"].get("build", {})
+        hatch = hatch | hatch.get("targets", {}).get("sdist", {})
+        self._only_packages = hatch.get("only-packages", False)
+        self._mercurial_top = _nearest_with(self._root, ".hg")
         self._mercurial = list(_mercurial_rules(_text(self._mercurial_top / ".hgignore")))
 
     def excludes(self, name: str) -> bool:
@@ -84,6 +89,8 @@ class Exclusions:
                 return True
         if not path.is_relative_to(self._root):
             return False
+        if self._only_packages and not os.path.isfile(path.parent / "__init__.py"):
+            return True
         name = path.relative_to(self._root).as_posix()
         if self._selected.patterns and not self._selected.match_file(name):
             return True
@@ -173,8 +180,23 @@ def _selecting_patterns(tools: dict[str, Any]) -> Iterator[str]:
         yield from _patterns_at(tools, "scikit-build.sdist.include")
 
 
-def _repository_of(root: Path, marker: str) -> Path:
-    return next((each for each in (root, *root.parents) if os.path.exists(each / marker)), root)
+def _hatchlings_ignored(root: Path) -> GitIgnoreSpec:
+    """Return the rules of the nearest ignore files, which Hatchling reads as if they were in `root`.
+
+    It needs no repository for that, and drops the rules if they match the project itself.
+    """
+    lines = []
+    for name, marker in ((".gitignore", ".git"), (".hgignore", ".hg")):
+        lines += _text(_nearest_with(root, name, marker) / name).splitlines()
+    spec = _spec(lines)
+    return _spec([]) if spec.match_file(root) else spec
+
+
+def _nearest_with(root: Path, *markers: str) -> Path:
+    """Return the nearest folder, from `root` upwards, that has one of these entries, or else `root`."""
+    folders = (root, *root.parents)
+    found = (each for each in folders for marker in markers if os.path.exists(each / marker))
+    return next(found, root)
 
 
 def _personal_ignore_files(repository: Path) -> list[Path]:

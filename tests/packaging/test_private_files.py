@@ -270,6 +270,8 @@ def test_each_kind_of_rule(tmp_path, monkeypatch, file, rules):
     [
         {".gitignore": "x.h", "p/.gitignore": "!a/"},
         {"p/pyproject.toml": "tool.gpu-build.backend = 'mesonpy'"},
+        {"p/hatch.toml": "build.targets.sdist.only-packages = true", "p/a/__init__.py": ""},
+        {"p/pyproject.toml": "tool.hatch.build.only-packages = true", "p/a/__init__.py": ""},
         {".hg/requires": "", ".hgignore": "^p/a/own"},
         {
             "p/pyproject.toml": "tool.gpu-build.backend = 'maturin'",
@@ -283,6 +285,21 @@ def test_rules_that_depend_on_another_file(tmp_path, files):
     projects.run("git", "-C", tmp_path, "add", "p/a/free.h")
     excludes = Exclusions(tmp_path / "p").excludes
     assert excludes("a/own/x.h") and not excludes("a/free.h")
+
+
+@pytest.mark.parametrize(
+    ("backend", "file", "rules", "is_excluded"),
+    [
+        ("hatchling.build", ".gitignore", "/own", True),
+        ("hatchling.build", ".hgignore", "syntax: glob\nown", True),
+        ("hatchling.build", ".gitignore", "*", False),
+        ("setuptools.build_meta", ".gitignore", "own", False),
+    ],
+)
+def test_rules_above_a_project_with_no_repository(tmp_path, backend, file, rules, is_excluded):
+    toml = f"tool.gpu-build.backend = '{backend}'"
+    projects.write(tmp_path, {file: rules, "p/own/x.h": "", "p/pyproject.toml": toml})
+    assert Exclusions(tmp_path / "p").excludes("own/x.h") == is_excluded
 
 
 def test_the_rules_of_a_repository_that_ignores_the_whole_project_do_not_apply(tmp_path):
