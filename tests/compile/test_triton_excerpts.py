@@ -101,6 +101,7 @@ def value(tmp_path, monkeypatch):
         "@f.register(int)\ndef g(v):\n    return 2\nx = f(0)",
         "x = 1\nimport sys\nsys.modules.get(__name__).x = 2",
         "x = 1\nimport sys\ndef define(v):\n    sys._getframe(1).f_globals['x'] = v\ndefine(2)",
+        "import enum\nA = 1\n@enum.global_enum\nclass E(enum.IntEnum):\n    A = 2\nx = int(A)",
         "import random\nrandom.seed(7)\nrandom.random()\nx = int(random.random() * 16)",
     ],
 )
@@ -158,9 +159,24 @@ def test_a_knob_holds_for_its_own_source_alone(tmp_path, monkeypatch, change, he
         "import subprocess\nx = subprocess.getoutput('true')",
         "import torch\nx = hasattr(torch, 'npu')",
         "import torch\nx = getattr(torch.version, 'maca', None) is None",
+        "import torch\nx = torch.get_default_dtype() is torch.float32",
+        "import torch\nx = {torch.float32: 2}.get(torch.get_default_dtype())",
+        "import torch\nx = isinstance(torch.cuda.device_count(), int)",
+        "import torch\nx = f'{torch.__version__}'",
+        "try:\n    import torch.npu\n    x = 2\nexcept ImportError:\n    x = 1",
+        "try:\n    import numpy\n    x = 2\nexcept ImportError:\n    x = 1",
+        "import importlib\nx = importlib.import_module('pytest')",
+        "from importlib.util import find_spec\nx = find_spec('absent')",
+        "from importlib.metadata import version\nx = version('pytest')",
+        "import sys\nx = 'numpy' in sys.modules",
+        "import sys\nx = len(sys.argv)",
+        "import logging\nx = bool(logging.getLogger(__name__).isEnabledFor(10))",
+        "class A: ...\nx = len(A.__subclasses__())\nclass B(A): ...",
+        "y = __name__\nx = y == 'k'",
+        "import builtins\nbuiltins.len = min\nx = len([1])",
     ],
 )
-def test_a_question_about_the_machine_is_refused(value, text):
+def test_a_question_about_the_machine_or_the_process_is_refused(value, text):
     with pytest.raises(BuildError, match=r"k.py:2: a kernel depends on"):
         value(text)
 
@@ -218,12 +234,25 @@ def test_a_package_may_extend_its_path(value):
     [
         (f"{TABLE}import absent\nabsent.update(T){READ}", "k.py:2:"),
         (f"{REBIND}import torch\nif torch.cuda.device_count():\n    put()", "k.py:6:"),
+        ("import settings, sys\nsys.modules['settings'].A = 2\nx = settings.A", "k.py:2:"),
+        ("import sys\nsys.modules['settings'] = sys\nfrom settings import A as x", "k.py:2:"),
+        ("import sys\nsys.path.insert(0, 'lib')\nfrom settings import A as x", "k.py:3:.*sys.path"),
+        ("try:\n    from optional import x\nexcept ImportError:\n    x = 2", "needy.py:1:.*absent"),
         ("import importlib, settings\nimportlib.import_module('deep')\nx = settings.A", "k.py:2:"),
     ],
 )
 def test_a_change_that_cannot_run_is_refused(value, text, place):
+    others = {"deep.py": "import settings\nsettings.A = 2"}
+    others |= {"optional.py": "import needy\nx = 1", "needy.py": "import absent"}
     with pytest.raises(BuildError, match=place):
-        value(text, SETTINGS | {"deep.py": "import settings\nsettings.A = 2"})
+        value(text, SETTINGS | others)
+
+
+@pytest.mark.parametrize("change", ["insert(0, os.path.dirname(__file__))", "append('lib')"])
+def test_a_change_to_the_path_that_hides_nothing_holds_for_one_source(value, change):
+    before = list(sys.path)
+    assert value(f"import os, sys\nsys.path.{change}\nfrom settings import A as x", SETTINGS) == 1
+    assert sys.path == before
 
 
 @pytest.mark.parametrize(
@@ -236,7 +265,16 @@ def test_a_change_that_cannot_run_is_refused(value, text, place):
         ("x = 1\nx += 2\nif __name__ == '__main__':\n    x = absent", 3),
         ("y = absent\ndef f(y):\n    return [y for y in y]\nx = f((1,))\nabsent(f)", [1]),
         ("if True:\n    import absent\n    x = 1\nelse:\n    x = 2", 1),
-        ("try:\n    import absent\n    x = 1\nexcept ImportError:\n    x = 2", 2),
+        ("try:\n    import triton.absent\n    x = 1\nexcept ImportError:\n    x = 2", 2),
+        ("try:\n    import absent\nexcept ImportError:\n    absent = None\nx = 1", 1),
+        (
+            "try:\n    import torch.fx\nexcept ImportError: ...\nx = torch.half is torch.float16",
+            True,
+        ),
+        ("import importlib.util\nx = importlib.util.find_spec('triton.absent')", None),
+        ("from transformers.utils import is_torch_npu_available as f\nx = f()", False),
+        ("import logging\ndef f():\n    logging.getLogger(__name__).info('')\nx = f()", None),
+        ("x = 1\nif __name__ != '__main__':\n    x = 2", 2),
     ],
 )
 def test_an_excerpt_has_all_that_makes_a_value_and_no_more(value, text, expected):

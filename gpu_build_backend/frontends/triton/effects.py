@@ -27,7 +27,8 @@ _NAMESPACE_ATTRIBUTES = ("f_globals", "__globals__")
 _SETTERS = (("setattr",), ("delattr",), ("__setattr__",), ("object",))  # the last is mock.patch's
 _RUN_TEXT = ("exec", "eval")
 _IMPORTERS = ("importlib.import_module", "__import__")
-_REFLECTIVE = (*_OWN_NAMESPACE, *_RUN_TEXT, "modules", "import_module", "__import__")
+_FINDERS = (*_IMPORTERS, "sys.modules", "sys.modules.get")
+_REFLECTIVE = (*_OWN_NAMESPACE, *_RUN_TEXT, "modules", "import_module", "__import__", "global_enum")
 
 
 class Code(NamedTuple):
@@ -297,14 +298,31 @@ class Effects:
             return
         name = self._project.library_name(module, node)
         match module.parents[node]:
-            case ast.Call(_, [ast.Constant(str(imported)), *_]) if name in _IMPORTERS:
-                bare = imported.lstrip(".")
-                if stem := self._project.locate(module.file, bare, len(imported) - len(bare), ()):
-                    self.importers[stem].add(code)
-                    self.imported_by_text[stem] = f"{module.file}:{node.lineno}"
-                    self.scan(stem)
+            case _ if name == "enum.global_enum":
+                self._rebinders[Variable(module.stem, EVERY_NAME)].add(code)
+            case (
+                ast.Call(_, [ast.Constant(str(text)), *_])
+                | ast.Subscript(_, ast.Constant(str(text)))
+            ) as lookup if name in _FINDERS:
+                self._note_lookup(code, lookup, text, is_import=name in _IMPORTERS)
             case ast.Call() if name == "exec" or (name == "eval" and not code.is_called):
                 self._rebinders[Variable(module.stem, EVERY_NAME)].add(code)
+
+    def _note_lookup(self, code: Code, lookup: ast.expr, name: str, is_import: bool) -> None:
+        """Note an expression that gives the module of this name, if that is the project's."""
+        bare = name.lstrip(".")
+        stem = self._project.locate(code.module.file, bare, len(name) - len(bare), ())
+        if not stem:
+            return
+        variable = Variable(stem, EVERY_NAME)
+        if isinstance(getattr(lookup, "ctx", None), ast.Store):
+            self._rebinders[variable].add(code)
+        else:
+            self._mentions[variable].append(_Mention(code, lookup))
+        if is_import:
+            self.importers[stem].add(code)
+            self.imported_by_text[stem] = f"{code.module.file}:{lookup.lineno}"
+            self.scan(stem)
 
 
 def own_namespace(project: Project, module: Module, node: ast.expr) -> ast.expr | None:

@@ -11,7 +11,7 @@ import ast
 import copy
 from collections.abc import Callable, Iterable, Iterator
 
-from gpu_build_backend.frontends.triton import effects, libraries, modules, statements
+from gpu_build_backend.frontends.triton import effects, libraries, modules, statements, unknowns
 from gpu_build_backend.frontends.triton.effects import Code, Effects
 from gpu_build_backend.frontends.triton.modules import LIBRARY, Module, Project, Reference, Variable
 from gpu_build_backend.frontends.triton.statements import Dotted, Import
@@ -34,6 +34,7 @@ class Excerpt:
         self._imported: set[str] = set()  # modules that run for the names that they give
         self._kept: dict[ast.AST, Module] = {}
         self._ordering: set[ast.AST] = set()  # imports that are kept for the modules that they run
+        self._guarded: set[str] = set()  # modules whose failure to import would be caught
 
     def add_kernel(self, source: str, name: str) -> str:
         """Keep all that the kernel needs, and return the source's stem."""
@@ -54,10 +55,12 @@ class Excerpt:
         return ast.fix_missing_locations(ast.Module(list(body), type_ignores=[]))
 
     def _pruned(self, stem: str, body: list[ast.stmt]) -> Iterator[ast.stmt]:
+        rewritten = unknowns.Rewriter(self.project, self.modules[stem]).rewritten
         for statement in body:
             if isinstance(statement, ast.If):
                 if statement.test in self._kept:
                     branch = copy.copy(statement)
+                    branch.test = rewritten(statement.test)
                     branch.body = list(self._pruned(stem, statement.body)) or [ast.Pass()]
                     branch.orelse = list(self._pruned(stem, statement.orelse))
                     yield branch
@@ -66,7 +69,7 @@ class Excerpt:
             elif statement in self._kept and isinstance(statement, Import):
                 yield from self._pruned_import(stem, statement)
             elif statement in self._kept:
-                yield statement
+                yield rewritten(statement)
 
     def _pruned_import(self, stem: str, statement: Import) -> Iterator[ast.stmt]:
         if statement in self._ordering:
@@ -171,6 +174,8 @@ class Excerpt:
         is_submodule = self.project.has_submodule(module, path)
         if path[0] in module.binders or not is_submodule:
             self._needed.add(Variable(stem, path[0]))
+        if path[0] not in module.binders:
+            self._library_state.add(("builtins", path[0]))
         if not is_submodule and module.may_compute(path[0]):
             self._need(stem, ("__getattr__",))
         for unit in [*module.binders.get(path[0], ()), *module.binders.get("*", ())]:
@@ -208,15 +213,31 @@ class Excerpt:
             paths = {statements.dotted(each) for each in ast.walk(unit)} - {()}
             for path in sorted(paths | {(statements.alias_name(each),) for each in inner.names}):
                 self._follow(module, inner, path)
-            if isinstance(unit, ast.Try):
-                self._keep_raises(module, inner)
+            if module.guard_of(inner):
+                self._keep_failures(module, inner)
 
-    def _keep_raises(self, module: Module, node: Import) -> None:
-        """Keep the statements with which the imported modules decline to be imported."""
+    def _keep_failures(self, module: Module, node: Import) -> None:
+        """Keep each `raise`, `assert` and import by which the imported modules may fail to load."""
         for stem in self.project.run_by(module, node):
-            for unit in self.modules[stem].units if stem in self.modules else ():
-                if isinstance(unit, ast.Raise):
-                    self._keep(self.modules[stem], unit)
+            if stem in self._guarded:
+                continue
+            self._guarded.add(stem)
+            self.for_effect.add(stem)
+            self._need(stem, ())
+            imported = self.modules[stem]
+            for unit in imported.units:
+                if isinstance(unit, ast.Raise | ast.Assert):
+                    self._keep(imported, unit)
+                elif isinstance(unit, Import):
+                    self._keep_import(imported, unit)
+
+    def _keep_import(self, module: Module, node: Import) -> None:
+        self._ordering.add(node)
+        self._keep(module, node)
+        self._keep_failures(module, node)
+        for alias in node.names:
+            if not self.project.source_of(module, node, alias):
+                self._needed.add(Variable(module.stem, statements.alias_name(alias)))
 
     def _note_library_state(self, module: Module, node: ast.expr) -> None:
         match module.parents[node]:
@@ -235,6 +256,8 @@ class Excerpt:
             if not stem:
                 continue
             self._imported.add(stem)
+            if not getattr(node, "level", 0):
+                self._library_state.add(libraries.PATH)
             if alias.name == "*":
                 self._need(stem, ("__all__",))
                 self._need(stem, path)

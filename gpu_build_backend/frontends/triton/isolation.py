@@ -13,6 +13,7 @@ from types import FrameType
 from typing import Any
 
 from gpu_build_backend.frontends.triton.mock_modules import Unanswerable
+from gpu_build_backend.frontends.triton.modules import INSTALLED
 
 # The rest of the standard library reaches files and programs through these.
 _ENTRY_POINTS = (
@@ -25,6 +26,7 @@ _ENTRY_POINTS = (
 _READERS_OF_CODE = tuple(
     "gpu_build_backend triton importlib _frozen_importlib linecache inspect pkgutil gettext".split()
 )
+_FINDERS_OF_PLUGINS = ("gpu_build_backend", "triton")
 
 
 @contextlib.contextmanager
@@ -38,7 +40,7 @@ def without_files(sources: Collection[str]) -> Iterator[None]:
 
     def guarded(function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*args: Any, **named: Any) -> Any:
-            if _is_asked_by(sources, sys._getframe(1)):
+            if _is_asked_by(sources, sys._getframe(1), _READERS_OF_CODE):
                 raise Unanswerable(
                     "a kernel depends on a file or a program, which the build cannot follow"
                 )
@@ -52,10 +54,43 @@ def without_files(sources: Collection[str]) -> Iterator[None]:
         yield
 
 
-def _is_asked_by(sources: Collection[str], frame: FrameType | None) -> bool:
+@contextlib.contextmanager
+def without_other_modules(sources: Collection[str], own_prefix: str) -> Iterator[None]:
+    """Refuse to look by name for a module that only some machines have, and restore sys.path."""
+    import importlib.metadata
+    import importlib.util
+    from unittest import mock
+
+    def guarded(function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(name: str, *args: Any, **named: Any) -> Any:
+            is_known = name.partition(".")[0] in INSTALLED or name.startswith(own_prefix)
+            if not is_known and _is_asked_by(sources, sys._getframe(1), _FINDERS_OF_PLUGINS):
+                raise Unanswerable(
+                    f"a kernel depends on a search for the module {name}, which the build cannot "
+                    "follow"
+                )
+            return function(name, *args, **named)
+
+        return call
+
+    finders = (
+        (importlib, "import_module"),
+        (importlib.util, "find_spec"),
+        (importlib.metadata.Distribution, "from_name"),
+    )
+    with contextlib.ExitStack() as patches:
+        patches.enter_context(mock.patch.object(sys, "path", list(sys.path)))
+        for owner, name in finders:
+            patches.enter_context(mock.patch.object(owner, name, guarded(getattr(owner, name))))
+        yield
+
+
+def _is_asked_by(
+    sources: Collection[str], frame: FrameType | None, trusted: tuple[str, ...]
+) -> bool:
     while frame and frame.f_code.co_filename not in sources:
         package = frame.f_globals.get("__name__", "").partition(".")[0]
-        if package.startswith(_READERS_OF_CODE):
+        if package.startswith(trusted):
             return False
         if frame.f_code.co_name == "resolve" and package == "pathlib":
             return False  # it stats the path only to find a loop of links

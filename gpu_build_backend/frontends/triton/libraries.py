@@ -12,6 +12,7 @@ _ENVIRONMENT = ("os", "environ")
 _KEYED_METHODS = ("get", "pop", "setdefault")
 # Triton's compiler reads these settings, whatever the kernel names.
 KNOBS = ("triton", "knobs")
+PATH = ("sys", "path")  # every absolute import reads it
 # The environment variables behind the knobs that change a kernel's numbers.
 _KNOB_VARIABLES = frozenset(
     {"TRITON_F32_DEFAULT", "TRITON_DEFAULT_FP_FUSION", "TRITON_FORCE_DISABLE_FP_FUSION"}

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import builtins
 import contextlib
+import itertools
 import linecache
+import os
 import posixpath
 import sys
 import traceback
@@ -30,6 +32,7 @@ class _Loader:
         self.excerpt = excerpt.Excerpt(files.__contains__, files.__getitem__)
         self._torch = mock_modules.torch(target)
         self._builtins = {"__import__": self._import, excerpt.LOAD: self.load}
+        self._own_path = list(sys.path)
 
     def load(self, stem: str) -> ModuleType:
         """Run a module once, after the packages around it."""
@@ -74,6 +77,8 @@ class _Loader:
         project = self.excerpt.project
         stem = project.locate(scope["__file__"], name, level, members or ()) if scope else None
         if stem in self.excerpt.modules:
+            if not level:
+                self._check_path(name, stem)
             module = self.load(stem)
             return module if members else self.load(modules.top_of(stem, name))
         top, *inner = name.split(".")
@@ -82,10 +87,21 @@ class _Loader:
             for each in inner if members else ():
                 found = getattr(found, each)
             return found
-        # Whatever else is installed is in no cache key, and would differ between machines.
-        if level or top not in modules.INSTALLED:
+        if level:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        if top not in modules.INSTALLED:
+            return mock_modules.other_library(name, members or ())
         return builtins.__import__(name, None, None, members or ())
+
+    def _check_path(self, name: str, stem: str) -> None:
+        """Refuse an import if a source has put a folder on sys.path that may hide the module."""
+        inserted = itertools.takewhile(lambda each: each != self._own_path[-1], sys.path)
+        first = next((each for each in inserted if each not in self._own_path), None)
+        if first and os.path.abspath(first) != os.path.abspath(modules.root_of(stem, name)):
+            raise mock_modules.Unanswerable(
+                f"a kernel depends on where a changed sys.path finds {name}, which the build cannot "
+                "follow. Import it by its full name, or relatively"
+            )
 
 
 @contextlib.contextmanager
@@ -101,7 +117,11 @@ def loaded(files: Mapping[str, bytes], source: str, name: str, target: Any) -> I
     loader = _Loader(files, target)
     stem = loader.excerpt.add_kernel(source, name)
     try:
-        with isolation.triton_restored(), isolation.without_files(files):
+        with (
+            isolation.triton_restored(),
+            isolation.without_files(files),
+            isolation.without_other_modules(files, _PREFIX),
+        ):
             try:
                 module = loader.load(stem)
             except Exception as error:

@@ -5,6 +5,7 @@ They know the target, and nothing else.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from gpu_build_backend.backends.amd import targets as amd
@@ -22,6 +23,9 @@ _DTYPE_ALIASES = {
     "int": "int32",
     "long": "int64",
 }
+# The names by which rewritten statements call `Unknown` and `_known`.
+UNKNOWN = "__gpu_build_unknown__"
+KNOWN = "__gpu_build_known__"
 
 
 class Unanswerable(BaseException):
@@ -49,17 +53,17 @@ class Mock:
     def __getattr__(self, name: str) -> Mock:
         if name.startswith("__") and name != "__version__":
             raise AttributeError(name)
-        setattr(self, name, Mock(f"{self}.{name}"))
+        setattr(self, name, Unknown(f"{self!r}.{name}"))
         return vars(self)[name]  # type: ignore[no-any-return]
 
     def __call__(self, *args: object, **named: object) -> Mock:
-        return Mock(f"{self}()")
+        return _Result(f"{self!r}()")
 
     def __or__(self, other: object) -> Mock:  # in an annotation
         return self
 
     def _refuse(self, *args: object) -> NoReturn:
-        raise Unanswerable(f"a kernel depends on {self}, which the build cannot know")
+        raise Unanswerable(f"a kernel depends on {self!r}, which the build cannot know")
 
     __ror__ = __or__
     __hash__ = object.__hash__
@@ -70,6 +74,28 @@ class Mock:
 
     def __format__(self, spec: str) -> str:
         return self._spelling
+
+
+class Unknown(Mock):
+    """A mock of which not even the identity, the type or the text is known."""
+
+    __format__ = Mock._refuse
+
+
+class _Result(Unknown):
+    """The result of a call. It may equal any key of a table."""
+
+    __hash__ = Mock._refuse
+
+
+def _known(value: object) -> object:
+    if isinstance(value, Unknown):
+        value._refuse()
+    return value
+
+
+def _isinstance(value: object, kinds: Any) -> bool:
+    return isinstance(_known(value), kinds)
 
 
 def _require_known(owner: object, name: str) -> None:
@@ -91,7 +117,14 @@ def _getattr(owner: object, name: str, *default: object) -> object:
     return getattr(owner, name, *default)
 
 
-BUILTINS = {"hasattr": _hasattr, "getattr": _getattr}  # as a source sees them
+# As a source sees them.
+BUILTINS = {
+    "hasattr": _hasattr,
+    "getattr": _getattr,
+    "isinstance": _isinstance,
+    UNKNOWN: Unknown,
+    KNOWN: _known,
+}
 
 
 def torch(target: Any) -> Mock:
@@ -127,6 +160,19 @@ class Release(Mock):
     def __bool__(self) -> bool:  # type: ignore[override]
         return True
 
+    __format__ = Mock._refuse
+
+
+def other_library(name: str, members: Sequence[str]) -> Mock:
+    """Return the mock for an import from a library that the build does not have, or refuse it.
+
+    Such a library is in no cache key, and may or may not be installed where the kernel is used.
+    """
+    # Liger's kernels ask this. No target is an NPU, whether or not that library is installed.
+    if (name, *members) == ("transformers.utils", "is_torch_npu_available"):
+        return Mock(name, is_torch_npu_available=lambda: False)
+    raise Unanswerable(f"a kernel depends on the module {name}, which the build does not have")
+
 
 def driver(target: Any) -> Mock:
     properties = _Properties(max_shared_mem=_max_shared(target), warpSize=target.warp_size)
@@ -145,7 +191,7 @@ class _Properties(dict[str, object]):
     """
 
     def __missing__(self, name: str) -> Mock:
-        return Mock(f"get_device_properties()[{name!r}]")
+        return _Result(f"get_device_properties()[{name!r}]")
 
     def get(self, name: str, default: object = None) -> object:
         return self[name]

@@ -93,6 +93,18 @@ class Module:
             node = self.parents[node]
             yield node
 
+    def guard_of(self, node: ast.AST) -> ast.Try | ast.With | None:
+        """Return the `try` or the `with suppress()` that may catch what this node raises."""
+        for outer in self.around(node):
+            match outer:
+                case ast.Try(body, [_, *_]) if node in body:
+                    return outer
+                case ast.With([ast.withitem(ast.Call(function))]):
+                    if statements.dotted(function)[-1:] == ("suppress",):
+                        return outer
+            node = outer
+        return None
+
     def scope_of(self, name: ast.Name) -> ast.AST | None:
         """Return the function or comprehension to which this name is local, or None for a global."""
         node: ast.AST = name
@@ -261,6 +273,11 @@ def stem_of(source: str) -> str:
 def top_of(stem: str, imported: str) -> str:
     """Return the stem of the package `a`, given the stem and the name of the module `a.b.c`."""
     return inside(stem, *[".."] * imported.count("."))
+
+
+def root_of(stem: str, imported: str) -> str:
+    """Return the folder on the path that gives the module with this stem this name."""
+    return inside(top_of(stem, imported), "..")
 
 
 def inside(folder: str, *parts: str) -> str:
