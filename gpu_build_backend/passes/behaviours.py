@@ -79,7 +79,8 @@ class _Analysis:
         self._readers: dict[Memory, dict[_Task, None]] = defaultdict(dict)
         self._read = 0
         self._interchangeable: set[int] = set()  # each has the roots that one test finds equal
-        self._outside = Memory().address(None)  # what an unknown caller's arguments point to
+        self._outside_memory = Memory()  # what an unknown caller's arguments point to
+        self._outside = self._outside_memory.address(None)
         self._escaped = self._outside
 
     def of_kernel(self, symbol: str) -> Behaviour:
@@ -91,11 +92,17 @@ class _Analysis:
             self._assign(frame, name, argument)
         for each in self._frames:  # the list grows meanwhile
             self._enter_callees(each)
+        self._settle()
+        behaviour = self._behaviour(sizes)
+        if self._writes_lasting_memory():
+            behaviour.effect = Effect.WRITES
+        return behaviour
+
+    def _settle(self) -> None:
         while self._waiting:
             task = self._waiting.popleft()
             self._is_waiting.remove(task)
             self._run(*task)
-        return self._behaviour(sizes)
 
     def _parameter(self, number: int, size: int) -> Origins:
         """Return the address of a parameter. Any word of one that is large enough may be a pointer."""
@@ -257,6 +264,29 @@ class _Analysis:
                     self._escape(value)
         return addresses
 
+    def _writes_lasting_memory(self) -> bool:
+        """Return whether a store may outlast the launch. This comes last, as it adds origins.
+
+        A function that is not inlined may store to local or shared memory through a generic address.
+        """
+        if not all(map(self._is_private, self._finish_stores())):
+            return True
+        # So far a pointer that is loaded from global memory has no origin, and a choice between
+        # it and a private one would pass for private.
+        self._outside_memory.store(None, WORD_BYTES, self._outside)
+        for frame in self._frames:
+            for step in frame.index.function.steps:
+                if not isinstance(step, flow.Load) or step.size < WORD_BYTES:
+                    continue
+                if not self._is_private(frame.values.get(step.sources[0], NONE)):
+                    self._assign(frame, step.target, self._outside)
+        self._settle()
+        return not all(map(self._is_private, self._finish_stores()))
+
+    def _is_private(self, address: Origins) -> bool:
+        memories = {place.memory for place in address.places}
+        return bool(memories) and not address.roots and self._outside_memory not in memories
+
     def _behaviour(self, sizes: list[int]) -> Behaviour:
         functions = {frame.index.function for frame in self._frames}
         addresses = self._finish_stores()
@@ -276,7 +306,7 @@ class _Analysis:
         stops = any(each.stops for each in functions)
         prints = any(each.prints for each in functions)
         effect = Effect.STOPS if stops else Effect.NONE
-        if addresses or prints or any(each.has_unknown_effect for each in functions):
+        if prints or any(each.has_unknown_effect for each in functions):
             effect = Effect.WRITES
         behaviour = Behaviour(effect, len(sizes), stops=stops, prints=prints)
         for bit, word in enumerate(self._words):

@@ -311,6 +311,12 @@ class _Lowering:
             self._flow.copy(
                 flow.SHARED, self._address(call.arguments[0]), None, Destination.PRIVATE
             )
+        elif name == known.HIDDEN_ARGUMENTS:
+            # One of them is the address of the grid's barrier, which ends with the launch.
+            self._flow.locals.append(call.name)
+            barrier = self._flow.new_local()
+            offset = known.GRID_BARRIER_OFFSET
+            self._flow.store(call.name, barrier, offset, WORD_BYTES, Destination.PRIVATE)
         elif name.startswith(known.HARMLESS):
             self._flow.compute(call.name, Operation.ANY, *map(self._name, call.arguments))
         elif callee and ir.is_intrinsic(name):

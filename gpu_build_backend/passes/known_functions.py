@@ -15,7 +15,9 @@ HARMLESS = (
     ),
     *(
         f"llvm.amdgcn.{name}"
-        for name in "s.barrier wave.barrier s.sleep s.memtime s.memrealtime s.getreg endpgm".split()
+        for name in """
+            s.barrier wave.barrier ds.gws.barrier s.sleep s.memtime s.memrealtime s.getreg endpgm
+        """.split()
     ),
     *(
         f"llvm.{name}"
@@ -39,6 +41,8 @@ _RUST_CHECKS = (
     *("26slice_start_index_len_fail", "24slice_end_index_len_fail"),
 )
 OWN_TRAP_FOLLOWS = "; a check of gpu-build's own"  # an assembly comment in AMD's primitives.h
+HIDDEN_ARGUMENTS = "llvm.amdgcn.implicitarg.ptr"
+GRID_BARRIER_OFFSET = 88  # of hidden_multigrid_sync_arg among those, since code object version 5
 PRINTING = ("vprintf", "__ockl_printf_", "__printf_alloc")
 # These reach all arguments, or write through a tensor map or a surface that may describe any.
 MAY_WRITE_ANY_POINTER = (

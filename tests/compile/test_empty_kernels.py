@@ -116,6 +116,34 @@ def test_writes_to_either_of_two_shared_buffers_are_no_code(compiled):
     assert empty(module) == {"sm_90": [], own_cpu(): ["k"]}
 
 
+BEFORE_THE_WORK = """
+#include <cooperative_groups.h>
+__device__ __noinline__ void fill(float* to, float x) { for (int i = 0; i < 8; ++i) to[i] = x * i; }
+__device__ void work(float* y, const float* from) {
+#if __CUDA_ARCH__ >= 900
+  *y = from[threadIdx.x];
+#endif
+}
+__device__ void mark(float** rows) {
+#if __CUDA_ARCH__ >= 900
+  *rows = nullptr;
+#endif
+}
+__global__ void grid(float* y) { cooperative_groups::this_grid().sync(); work(y, y); }
+__global__ void local(float* y) { float own[8]; fill(own, *y); work(y, own); }
+__global__ void shared(float* y) { __shared__ float tile[8]; fill(tile, *y); work(y, tile); }
+__global__ void argument(float* y, int n) { float own[8]; fill(n ? own : y, 1); work(y, own); }
+__global__ void loaded(float** rows, int n) { float own[8]; fill(n ? own : *rows, 1); mark(rows); }
+"""
+
+
+def test_a_grids_barrier_and_a_helpers_private_stores_are_no_code(compiled):
+    # Of these AMD GPUs, the first has the grid's barrier in memory and the second in hardware.
+    older = ["sm_80", "gfx942", "gfx1030", own_cpu()]
+    module = compiled({"k.cu": BEFORE_THE_WORK}, targets=" ".join(["sm_90", *older]))
+    assert empty(module) == {"sm_90": []} | dict.fromkeys(older, ["grid", "local", "shared"])
+
+
 def test_a_check_that_is_left_out_counts_too(compiled):
     source = "__global__ void k(int n) {\n#if __CUDA_ARCH__ >= 900\nif (n) __trap();\n#endif\n}"
     module = compiled({"k.cu": source}, targets=f"sm_90 {own_cpu()}")

@@ -190,6 +190,8 @@ class _Lowering:
 
     def _add_variables(self) -> None:
         mentioned = {name for step in self._flow.steps for name in step.sources}
+        # These hold the address of the grid's barrier, which ends with the launch.
+        self._flow.locals += sorted(mentioned.intersection(_SET_BY_THE_DRIVER))
         outer = [self._module.variables[name] for name in mentioned & self._module.variables.keys()]
         for each in (*outer, *self._function.variables):
             if _is_lasting(each):
