@@ -13,6 +13,15 @@ def test_flags_and_limits(load, placed):
     assert k.results.max_threads() == 64
 
 
+def test_all_but_copysign_flush_a_subnormal(load, placed):
+    k = load(placed("one_meaning"))
+    out = k.gpu.to_device(np.ones(4, "f"))
+    wide = k.gpu.to_device(np.ones(1))
+    k.subnormals[1, 1](-(2.0**-130), out, wide)
+    assert out.to_host().tobytes() == np.array([0, -0.0, -0.0, 2**-130], "f").tobytes()
+    assert wide.to_host().tobytes() == np.array([-0.0]).tobytes()
+
+
 def test_a_kernel_with_code_only_for_a_later_gpu(load, placed):
     k = load(placed("one_meaning"))
     with pytest.raises(k.gpu.Error, match="only_later is empty on"):

@@ -17,6 +17,14 @@ __global__ void __launch_bounds__(Tile<8, 8>::threads) results(const float* x, f
   out[3] = float(std::numeric_limits<__half>::max());
 }
 
+__global__ void subnormals(float x, float* out, double* wide) {
+  out[0] = fabsf(x);
+  out[1] = fminf(x, 1);
+  out[2] = fmaxf(x, -1);
+  out[3] = copysignf(x, out[3]);
+  wide[0] = x;
+}
+
 __global__ void only_later(float* out) {
 #if __CUDA_ARCH__ >= 1000
   *out = 7;

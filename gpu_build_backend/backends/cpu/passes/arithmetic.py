@@ -8,9 +8,8 @@ from gpu_build_backend.passes.cuda_arithmetic import bits_of
 
 _DIVISIONS = ("sdiv", "udiv", "srem", "urem")
 _COMPUTING = ("fadd", "fsub", "fmul", "fdiv", "frem", "fcmp", "fpext", "fptrunc")
-# These only move bits, or are the runtime's.
+# These only move bits, or are the runtime's. A GPU's absolute value does flush.
 _NOT_COMPUTING = (
-    "llvm.fabs.",
     "llvm.copysign.",
     "llvm.arithmetic.fence.",
     "llvm.masked.",
