@@ -141,7 +141,7 @@ def test_a_grids_barrier_and_a_helpers_private_stores_are_no_code(compiled):
     # Of these AMD GPUs, the first has the grid's barrier in memory and the second in hardware.
     older = ["sm_80", "gfx942", "gfx1030", own_cpu()]
     module = compiled({"k.cu": BEFORE_THE_WORK}, targets=" ".join(["sm_90", *older]))
-    assert empty(module) == {"sm_90": []} | dict.fromkeys(older, ["grid", "local", "shared"])
+    assert empty(module) == {"sm_90": []} | {each: ["grid", "local", "shared"] for each in older}
 
 
 def test_a_check_that_is_left_out_counts_too(compiled):

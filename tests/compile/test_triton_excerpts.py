@@ -223,6 +223,12 @@ def test_the_sources_package_may_change_it(value, package):
     assert value("from .settings import A\nx = A\nhost = absent", files, "p/k.py") == 2
 
 
+def test_reading_a_constant_through_sys_modules_changes_nothing(value):
+    host = "def host():\n    found = sys.modules.get('settings')\n    return getattr(found, 'B', 0)"
+    text = f"import settings, sys\n{host}\nabsent(host())\nx = settings.A"
+    assert value(text, {"settings.py": "A = 1\nB = 2"}) == 1
+
+
 def test_a_package_may_extend_its_path(value):
     package = "from pkgutil import extend_path\n__path__ = extend_path(__path__, __name__)"
     files = {"p/__init__.py": f"{package}\nA = len(__path__)"}

@@ -318,11 +318,23 @@ class Effects:
         if isinstance(getattr(lookup, "ctx", None), ast.Store):
             self._rebinders[variable].add(code)
         else:
-            self._mentions[variable].append(_Mention(code, lookup))
+            for node in uses.holders(code.module, lookup):
+                if not self._reads_a_constant(code.module, node, stem):
+                    self._mentions[variable].append(_Mention(code, node))
         if is_import:
             self.importers[stem].add(code)
             self.imported_by_text[stem] = f"{code.module.file}:{lookup.lineno}"
             self.scan(stem)
+
+    def _reads_a_constant(self, module: Module, node: ast.expr, stem: str) -> bool:
+        """Return whether `node`, which gives the module of this stem, is only asked for a constant."""
+        match module.parents[node]:
+            case ast.Attribute(_, name, ast.Load()) | ast.Call(
+                ast.Name("getattr"), [_, ast.Constant(str(name)), *_]
+            ):
+                found = self._project.resolve(stem, (name,))
+                return all(self._kinds.of(each.variable) == Kind.CONSTANT for each in found)
+        return False
 
 
 def own_namespace(project: Project, module: Module, node: ast.expr) -> ast.expr | None:

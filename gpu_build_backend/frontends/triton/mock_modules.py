@@ -79,7 +79,8 @@ class Mock:
 class Unknown(Mock):
     """A mock of which not even the identity, the type or the text is known."""
 
-    __format__ = Mock._refuse
+    def __format__(self, spec: str) -> NoReturn:
+        self._refuse()
 
 
 class _Result(Unknown):
@@ -160,7 +161,8 @@ class Release(Mock):
     def __bool__(self) -> bool:  # type: ignore[override]
         return True
 
-    __format__ = Mock._refuse
+    def __format__(self, spec: str) -> NoReturn:
+        self._refuse()
 
 
 def other_library(name: str, members: Sequence[str]) -> Mock:

@@ -188,6 +188,15 @@ def is_read(module: Module, node: ast.Name | ast.Attribute) -> bool:
     return isinstance(node.ctx, ast.Load) or isinstance(module.parents[node], ast.AugAssign)
 
 
+def holders(module: Module, node: ast.expr) -> list[ast.expr]:
+    """Return the reads of the local variable that the node is assigned to, or else the node."""
+    match module.parents[node]:
+        case ast.Assign([ast.Name(name) as target]) if scope := module.scope_of(target):
+            names = [each for each in ast.walk(scope) if isinstance(each, ast.Name)]
+            return [each for each in names if each.id == name and is_read(module, each)]
+    return [node]
+
+
 def _is_class_attribute(module: Module, node: ast.AST) -> bool:
     scopes = (each for each in module.around(node) if isinstance(each, statements.Definition))
     return isinstance(next(scopes, None), ast.ClassDef)
