@@ -19,11 +19,12 @@ OBJECT = "launcher.o"
 NAME_FILE = "name.txt"  # in a job, it names the library to make
 LAST_TURN = 99  # so that a fault in the project's own sources shows first
 FLAGS = (
-    "-O2",
+    "-Os",
     "-ffreestanding",
     "-fno-stack-protector",
     "-fno-strict-aliasing",
     "-fvisibility=hidden",
+    "-fno-ident",
 )
 REASON = 'The C launcher needs it. launcher = "python" leaves that out, and makes launches slower.'
 
@@ -36,9 +37,9 @@ class Platform:
 
 # By the name of the library, as the shim's native/library.py looks for it.
 PLATFORMS = {
-    "linux-x86_64.so": Platform("x86_64-linux-gnu", ("-fPIC",)),
-    "linux-aarch64.so": Platform("aarch64-linux-gnu", ("-fPIC", "-mno-outline-atomics")),
-    "windows-x86_64.dll": Platform("x86_64-windows-gnu"),
+    "launcher.linux-x86_64.so": Platform("x86_64-linux-gnu", ("-fPIC",)),
+    "launcher.linux-aarch64.so": Platform("aarch64-linux-gnu", ("-fPIC", "-mno-outline-atomics")),
+    "launcher.windows-x86_64.dll": Platform("x86_64-windows-gnu", ("-funwind-tables",)),
 }
 
 
@@ -48,11 +49,10 @@ def tasks(system: bool) -> list[Task]:
     names = list(PLATFORMS)
     tool = Tool("cc", _with_zig, frozenset(), _zig_needs, turn=LAST_TURN)
     if system:
-        names = [name for name in names if name == f"linux-{platform.machine()}.so"]
+        names = [name for name in names if name == f"launcher.linux-{platform.machine()}.so"]
         tool = replace(tool, build=_with_system_compiler, needs=_system_needs, stays_here=True)
     jobs = [
-        Job(f"the C launcher {name}", (SOURCE,), (), sources | {NAME_FILE: name.encode()}, {})
-        for name in names
+        Job(f"{name}", (SOURCE,), (), sources | {NAME_FILE: name.encode()}, {}) for name in names
     ]
     return [Task(tool, job, reason=REASON) for job in jobs]
 

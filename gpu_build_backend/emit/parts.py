@@ -79,6 +79,8 @@ def sources(parts: Iterable[str], vendors: Iterable[str], cache: Cache) -> dict[
     """The shim's files with these parts and these vendors' drivers, by path in its package."""
     unused = [OPTIONAL[part] for part in OPTIONAL.keys() - parts]
     unused += [f"drivers/{vendor}.py" for vendor in set(shim.VENDORS) - set(vendors)]
+    if "frameworks" not in parts:
+        unused.append("native/gates.py")
     left_out = {path for pattern in unused for path in FOLDER.glob(pattern)}
     paths = set(FOLDER.rglob("*.py")) - left_out
     texts = {path.relative_to(FOLDER).as_posix(): path.read_text("utf-8") for path in sorted(paths)}

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from support.launches import Foreign
 from support.projects import KERNELS
 from support.wheels import own_cpu
 
@@ -97,7 +98,7 @@ def test_each_variant_has_its_own_answer_and_they_keep_one_outline(compiled):
         assert report.written_pointers([kernel]) == ["a" if kernel.values["N"] % 2 else "b"]
 
 
-def test_untyped_parameters_of_ptx_and_a_finished_image(compiled):
+def test_untyped_parameters_of_ptx_and_a_finished_image(compiled, load, attach):
     source = """
         .version 8.0
         .target sm_75
@@ -111,6 +112,12 @@ def test_untyped_parameters_of_ptx_and_a_finished_image(compiled):
     """
     module = compiled({"k.ptx": source})
     assert doings(module) == {"k": (["arg2"], [])}
+    kernels = load("demo", folder=module.install())
+    kernels.fake = attach(kernels, "sm_90")
+    frozen = Foreign(kernels, read_only=True)
+    kernels.k[1, 1](frozen, frozen, Foreign(kernels))
+    with pytest.raises(ValueError, match="read-only"):
+        kernels.k[1, 1](frozen, frozen, frozen)
     finished = compiled({"k.cubin": module.data("sm_90")})
     assert doings(finished) == {
         "k": (["arg0", "arg1", "arg2"], ["reads_variables", "writes_variables"])

@@ -124,12 +124,14 @@ def test_modes_that_record_nothing_take_launches(add, ones, device):
     assert y.tolist() == [5] * 4
 
 
+@pytest.mark.filterwarnings("ignore:.*nested tensors.*")
 def test_lazy_and_unusual_tensors_are_refused(add, ones):
     y = ones()
     negated = torch.complex(ones()[:1], ones()[:1]).conj().imag
     with pytest.raises(ValueError, match="negated"):
         add(negated, y)
-    for wrong in (ones().to_sparse(), ones().double(), torch.ones(4, device="meta")):
+    nested = torch.nested.as_nested_tensor([ones(), ones()])
+    for wrong in (nested, ones().to_sparse(), ones().double(), torch.ones(4, device="meta")):
         with pytest.raises(TypeError, match="'x'"):
             add(wrong, y)
     assert y.tolist() == [1] * 4

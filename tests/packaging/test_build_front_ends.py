@@ -10,6 +10,7 @@ from support.projects import ROOT
 
 from gpu_build_backend.backends import targets
 from gpu_build_backend.backends.amd.vendor import AMD
+from gpu_build_backend.backends.host import ZIG
 from gpu_build_backend.backends.llvm import LLVMLITE
 from gpu_build_backend.backends.nvidia.toolkit import CUDA
 from gpu_build_backend.cli import subjects
@@ -34,7 +35,7 @@ def test_every_front_end_builds_saxpy(tmp_path, backend, bare_path):
             sys.executable, "-m", *COMMANDS[tool], folder / "out", folder, cwd=tmp_path, env=env
         )
         log = done.stdout + done.stderr
-        assert ("ziglang" in log, "[13/13]" in log) == (index == 0, index == 0), log
+        assert ("ziglang" in log, "[16/16]" in log) == (index == 0, index == 0), log
         (module,) = subjects.load(str(folder / "out/saxpy_sample-1.0-py3-none-any.whl")).modules
         assert {image.target for image in module.manifest.images} == {
             target.name for target in targets.parse("nvidia amd cpu")
@@ -85,7 +86,7 @@ compiler = "nvrtc"
 
 @pytest.mark.parametrize(
     ("wanted", "present", "absent"),
-    [("sm_90", "cuda-toolkit", "ziglang"), ("gfx942", "ziglang", "cuda")],
+    [("sm_90", "cuda-toolkit", "triton"), ("gfx942", "ziglang", "cuda")],
 )
 def test_only_the_targeted_vendors_compilers_are_asked_for(tmp_path, wanted, present, absent):
     folder, env = (
@@ -103,6 +104,7 @@ def test_only_the_targeted_vendors_compilers_are_asked_for(tmp_path, wanted, pre
     assert asked() == "[]"
     projects.write(folder, {"k.cu": projects.SAXPY + "// edited"})
     assert present in asked() and "triton" not in asked()
+    assert ("ziglang" in asked()) == (present == "ziglang")  # the launcher is in the cache
 
 
 def test_the_extras_are_the_pinned_compilers():
@@ -110,12 +112,12 @@ def test_the_extras_are_the_pinned_compilers():
         "optional-dependencies"
     ]
     assert [each.partition(";")[0] for each in extras["amd"] + extras["llvm"]] == [
-        each.requirements[0] for each in (*AMD.packages, LLVMLITE)
+        each.requirements[0] for each in (*AMD.packages, LLVMLITE, ZIG)
     ]
     assert extras["selftest"] == ["numpy", extras["amd"][0]]
     assert all(each.identity().endswith(f" {each.version}") for each in CUDA["12"].values())
     of_nvcc = [each.requirements[0] for part, each in CUDA["13"].items() if part != "nvrtc"]
-    assert extras["nvidia"][2:] == of_nvcc
+    assert extras["nvidia"][2:] == [*of_nvcc, ZIG.requirements[0]]
     assert (
         extras["nvidia"][0].partition("==")[2]
         == CUDA["12"]["nvcc"].requirements[0].partition("==")[2]

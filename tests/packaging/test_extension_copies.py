@@ -50,7 +50,9 @@ def settings(backend):
 
 def extension_of(wheel):
     with zipfile.ZipFile(wheel) as archive:
-        (name,) = (name for name in archive.namelist() if name.endswith(".so"))
+        (name,) = (
+            name for name in archive.namelist() if name.endswith(".so") and "_gpu_" not in name
+        )
         return name, archive.read(name)
 
 

@@ -27,12 +27,12 @@ def libraries(wheel):
 def test_a_default_wheel_has_a_launcher_for_each_platform(wheel):
     assert wheel("gpus_only").name.endswith("-py3-none-any.whl")
     found = libraries(wheel("gpus_only"))
-    windows = found.pop("windows-x86_64.dll")
+    windows = found.pop("launcher.windows-x86_64.dll")
     (header,) = struct.unpack_from("<I", windows, 0x3C)
     assert struct.unpack_from("<4sH", windows, header) == (b"PE\0\0", PE_X86_64)
     files = {name: ELFFile(io.BytesIO(data)) for name, data in found.items()}
     machines = {name: file.get_machine_arch() for name, file in files.items()}
-    assert machines == {"linux-x86_64.so": "x64", "linux-aarch64.so": "AArch64"}
+    assert machines == {"launcher.linux-x86_64.so": "x64", "launcher.linux-aarch64.so": "AArch64"}
     for file in files.values():  # so any C library and any Python will do
         symbols = file.get_section_by_name(".dynsym").iter_symbols()
         assert not [each.name for each in symbols if each.name and each["st_shndx"] == "SHN_UNDEF"]

@@ -107,6 +107,7 @@ def test_triton_brings_its_own_notice_and_the_vendors(notices_of):
 
 def test_a_build_from_the_cache_needs_no_compiler_for_them(notices_of, monkeypatch):
     first = notices_of({"k.hip": SINE}, "gfx942")
+    monkeypatch.setattr(Package, "installed", lambda package: False)
     monkeypatch.delattr(Package, "locate")
     monkeypatch.delattr("gpu_build_backend.engine.pool.Worker")
     assert notices_of({"k.hip": SINE}, "gfx942") == first

@@ -225,7 +225,7 @@ def test_the_hip_runtime_that_is_loaded_already_is_used(compiled, tmp_path):
 
 def test_a_launcher_that_cannot_load_leaves_the_work_to_python(site, load, attach, tmp_path):
     folder = Path(shutil.copytree(site("by_native"), tmp_path / "site"))
-    for library in folder.rglob("linux-*.so"):
+    for library in folder.rglob("launcher.*.so"):
         library.write_bytes(b"for another machine")
     kernels = load("by_native", folder=folder)
     driver = attach(kernels, "sm_90")

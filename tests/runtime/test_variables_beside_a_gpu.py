@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support.launches import path_taken
 from support.optional import needs_module
 
 
@@ -58,6 +59,17 @@ def test_a_read_follows_the_latest_launch_that_writes(k):
     held.on("cpu").write(30)
     k.increase[1, 1](k.gpu.empty(1, "float32"))  # a fake kernel changes nothing
     assert (held.read(), held.on("cpu").read()) == (20, 30)
+
+
+def test_a_read_follows_the_fast_paths_too(k):
+    on_host, on_gpu = np.zeros(1, "f4"), k.gpu.empty(1, "float32")
+    k.gpu.globals["count"] = 10
+    for turn in range(1, 5):
+        paths = [path_taken(k.increase[1, 1], on_host)]
+        assert k.gpu.globals["count"].read() == 10 + turn
+        paths.append(path_taken(k.increase[1, 1], on_gpu))
+        assert k.gpu.globals["count"].read() == 10  # a fake kernel changes nothing
+    assert paths == ["fast", "fast"]
 
 
 def test_an_address_goes_only_to_the_device_that_it_is_on(k):

@@ -116,7 +116,7 @@ static int by_export(const Array *array, PyObject *value, uint64_t stream, Memor
     return tensor && from_tensor(array, tensor, memory);
 }
 
-static int take_extent(PyObject *pair, Memory *memory) {
+static COLD int take_extent(PyObject *pair, Memory *memory) {
     const int is_read = pair && take_unsigned(PySequence_GetItem(pair, 0), &memory->before) &&
                         take_unsigned(PySequence_GetItem(pair, 1), &memory->span);
     Py_DecRef(pair);
@@ -145,7 +145,7 @@ static int find_memory(const Array *array, PyObject *value, uint64_t stream, Mem
     return take_equal(PyObject_CallFunction(array->has_memory, "OK", value, memory->address), Py_True);
 }
 
-static void read_array(PyObject *record, Array *array) {
+static COLD void read_array(PyObject *record, Array *array) {
     array->guards = guards_field(record, "guards");
     array->exchange = exchange_of(field(record, "exchange"));
     array->export = optional_field(record, "export");

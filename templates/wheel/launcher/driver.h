@@ -106,7 +106,7 @@ static Outcome submit(const Calls *calls, const Launch *launch) {
     return outcome;
 }
 
-static void read_calls(PyObject *record, Calls *calls) {
+static COLD void read_calls(PyObject *record, Calls *calls) {
     calls->launch = (void *)number_field(record, "launch");
     calls->launch_with_header = (void *)number_field(record, "launch_with_header");
     calls->get_context = (void *)number_field(record, "get_context");

@@ -54,7 +54,7 @@ static PyObject *get_field(PyObject *self, PyObject *target, PyObject *type) {
 static PyType_Slot descriptor_slots[] = {{Py_tp_descr_get, get_field}, {Py_tp_descr_set, set_field}, {0}};
 static PyObject *descriptor_type;
 
-static PyObject *new_descriptor(PyObject *module, PyObject *source) {
+static COLD PyObject *new_descriptor(PyObject *module, PyObject *source) {
     const uint64_t start = number_field(source, "start");
     PyObject *made = PyErr_Occurred() ? NULL : new_object(descriptor_type);
     if (!made) return NULL;
@@ -63,7 +63,7 @@ static PyObject *new_descriptor(PyObject *module, PyObject *source) {
 }
 
 /* A field that is too large for the stack is left to Python. The caller holds the module's lock. */
-static PyObject *add_setter(PyObject *module, PyObject *args) {
+static COLD PyObject *add_setter(PyObject *module, PyObject *args) {
     PyObject *owner, *record;
     int slot;
     if (!PyArg_ParseTuple(args, "OOi", &owner, &record, &slot)) return NULL;

@@ -4,16 +4,23 @@
 
 #include <stddef.h>
 
+typedef unsigned long long __attribute__((may_alias, aligned(1))) Word;
+
 void* memcpy(void* restrict target, const void* restrict source, size_t size) {
   char* to = target;
   const char* from = source;
-  for (size_t index = 0; index < size; ++index) to[index] = from[index];
+  size_t done = 0;
+  for (; done + sizeof(Word) <= size; done += sizeof(Word)) *(Word*)(to + done) = *(const Word*)(from + done);
+  for (; done < size; ++done) to[done] = from[done];
   return target;
 }
 
 void* memset(void* target, int value, size_t size) {
   char* to = target;
-  for (size_t index = 0; index < size; ++index) to[index] = (char)value;
+  const Word word = (unsigned char)value * 0x0101010101010101ULL;
+  size_t done = 0;
+  for (; done + sizeof(Word) <= size; done += sizeof(Word)) *(Word*)(to + done) = word;
+  for (; done < size; ++done) to[done] = (char)value;
   return target;
 }
 

@@ -29,7 +29,7 @@ static int passes_all(const Guards* guards, PyObject* value) {
   return 1;
 }
 
-static void read_guard(PyObject* record, void* out) {
+static COLD void read_guard(PyObject* record, void* out) {
   Guard* guard = out;
   guard->getter = getter_field(record, "getter");
   guard->expected = field(record, "expected");
@@ -37,7 +37,7 @@ static void read_guard(PyObject* record, void* out) {
   guard->otherwise = list_field(record, "otherwise", &count, sizeof(Guard), read_guard);
 }
 
-static Guards guards_field(PyObject* record, const char* name) {
+static COLD Guards guards_field(PyObject* record, const char* name) {
   Guards guards;
   guards.items = list_field(record, name, &guards.count, sizeof(Guard), read_guard);
   return guards;

@@ -176,7 +176,7 @@ static int pack(Packing *packing, const Input *input, PyObject *value) {
     }
 }
 
-static void read_input(PyObject *record, void *out) {
+static COLD void read_input(PyObject *record, void *out) {
     Input *input = out;
     input->way = number_field(record, "way");
     input->type = field(record, "type");

@@ -52,7 +52,7 @@ static int operate(StepKind kind, int64_t a, int64_t b, int64_t *out) {
 }
 
 /* Only Python has the rules for negative numbers and reversed arrays. */
-static int has_no_fault(const Length *length, const char *packet, uint64_t before, uint64_t span) {
+static COLD int has_no_fault(const Length *length, const char *packet, uint64_t before, uint64_t span) {
     PyObject *bytes = PyBytes_FromStringAndSize(packet, (Py_ssize_t)length->packet_size);
     PyObject *fault = bytes ? PyObject_CallFunction(length->fault, "OKK", bytes, before, span) : NULL;
     const int is_empty = fault && PyObject_Not(fault) == 1;
@@ -83,7 +83,7 @@ static int is_long_enough(const Length *length, const char *packet, uint64_t bef
     return stack[0] <= 0 || (!__builtin_mul_overflow((uint64_t)stack[0], length->unit, &needed) && needed <= span);
 }
 
-static void read_step(PyObject *record, void *out) {
+static COLD void read_step(PyObject *record, void *out) {
     Step *step = out;
     step->kind = number_field(record, "kind");
     step->number = (int64_t)number_field(record, "number");

@@ -1,4 +1,4 @@
-/* The fast paths of launches and of structs' fields. native/__init__.py loads this library.
+/* The fast paths of launches, structs' fields and operators. native/__init__.py loads this library.
  *
  * A plan takes only arguments of the types that it was made from, and tests them again. Whatever no
  * plan takes goes to the checked path, which so gives every message.
@@ -6,6 +6,7 @@
  * In all these files, a function that returns int gives 1 if it took its input. Otherwise an
  * exception may be set. */
 #include "fields.h"
+#include "gates.h"
 #include "plans.h"
 
 #define ARGUMENT_COUNT(flags) ((Py_ssize_t)((flags) << 1 >> 1))
@@ -34,7 +35,7 @@ static PyObject *call_with_tuple(PyObject *self, PyObject *args, PyObject *named
     return call_checked_path(fields_of(self), args, named);
 }
 
-static PyObject *fall_back(const Bound *bound, PyObject *const *args, Py_ssize_t count, PyObject *keywords) {
+static COLD PyObject *fall_back(const Bound *bound, PyObject *const *args, Py_ssize_t count, PyObject *keywords) {
     PyObject *positional = PyTuple_New(count);
     PyObject *named = PyDict_New();
     int ready = positional && named;
@@ -75,7 +76,7 @@ static void free_bound(PyObject *self) {
 
 /* A plan that is too large for the stack is dropped, which leaves its launches to Python. The caller
  * holds the module's lock. */
-static PyObject *add_plan(PyObject *module, PyObject *args) {
+static COLD PyObject *add_plan(PyObject *module, PyObject *args) {
     PyObject *owner, *record;
     if (!PyArg_ParseTuple(args, "OO", &owner, &record)) return NULL;
     Plan *plan = PyMem_Calloc(1, sizeof(Plan));
@@ -88,7 +89,7 @@ static PyObject *add_plan(PyObject *module, PyObject *args) {
     return PyBool_FromLong(1);
 }
 
-static PyObject *attach(PyObject *module, PyObject *args) {
+static COLD PyObject *attach(PyObject *module, PyObject *args) {
     PyObject *kernel, *checked_path;
     if (!PyArg_ParseTuple(args, "OO", &kernel, &checked_path)) return NULL;
     ((Subscript *)fields_of(kernel))->checked_path = new_reference(checked_path);
@@ -105,6 +106,8 @@ static PyMethodDef functions[] = {
     {"attach", attach, METH_VARARGS, NULL},
     {"can_exchange", can_exchange, METH_O, NULL},
     {"new_descriptor", new_descriptor, METH_O, NULL},
+    {"new_gate", new_gate, METH_O, NULL},
+    {"set_cases", set_cases, METH_VARARGS, NULL},
     {0},
 };
 
@@ -117,31 +120,33 @@ static PyType_Slot bound_slots[] = {
     {0},
 };
 
-static int intern(PyObject **out, const char *text) {
+static COLD int intern(PyObject **out, const char *text) {
     *out = PyUnicode_InternFromString(text);
     return *out != NULL;
 }
 
-static int intern_names(void) {
-    return intern(&inputs_name, "inputs") && intern(&bytes_name, "gpu_build_bytes") &&
-           intern(&pointers_name, "gpu_build_pointers") && intern(&names.extras, "extras") &&
-           intern(&names.stream, "stream") && intern(&names.shared, "shared") &&
+static COLD int intern_names(void) {
+    return intern(&inputs_name, "inputs") && intern(&call_name, "call") && intern(&allocated_name, "allocated") &&
+           intern(&definition_name, "definition") && intern(&args_name, "args") && intern(&outer_name, "outer") &&
+           intern(&bytes_name, "gpu_build_bytes") && intern(&pointers_name, "gpu_build_pointers") &&
+           intern(&names.extras, "extras") && intern(&names.stream, "stream") && intern(&names.shared, "shared") &&
            intern(&names.shared_limit, "shared_limit") && intern(&names.grid, "grid") && intern(&names.block, "block");
 }
 
 /* Consumes the value, which may be NULL. */
-static int publish(PyObject *launcher, const char *name, PyObject *value) {
+static COLD int publish(PyObject *launcher, const char *name, PyObject *value) {
     const int is_set = value && PyObject_SetAttrString(launcher, name, value) == 0;
     Py_DecRef(value);
     return is_set;
 }
 
-static int make_types(PyObject *launcher) {
+static COLD int make_types(PyObject *launcher) {
     const unsigned hidden = Py_TPFLAGS_DISALLOW_INSTANTIATION;
     bound_members[0].offset = header_size + offsetof(Bound, call);
     bound_type = new_type("launcher.Launch", sizeof(Bound), hidden | Py_TPFLAGS_HAVE_VECTORCALL, bound_slots);
     descriptor_type = bound_type ? new_type("launcher.Field", sizeof(Descriptor), hidden, descriptor_slots) : NULL;
-    return descriptor_type &&
+    gate_type = descriptor_type ? new_type("launcher.Gate", sizeof(Gate), hidden, gate_slots) : NULL;
+    return gate_type &&
            publish(launcher, "Subscript", new_type("launcher.Subscript", sizeof(Subscript), Py_TPFLAGS_BASETYPE, subscript_slots));
 }
 
@@ -156,7 +161,7 @@ EXPORT const char *gpu_build_imports(void) {
 
 /* Reads the facts about this Python from `launcher`, and adds the functions and types to it. It gives 0
  * in a subinterpreter, because the objects that the library keeps belong to one interpreter. */
-EXPORT int gpu_build_start(void *const *addresses, PyObject *launcher, PyObject *none) {
+EXPORT COLD int gpu_build_start(void *const *addresses, PyObject *launcher, PyObject *none) {
 #define FUNCTION(result, name, parameters) name = *addresses++;
 #include "python_functions.h"
 #undef FUNCTION

@@ -170,7 +170,7 @@ static int try_plan(Plan *plan, PyObject *shape, PyObject *const *args, Py_ssize
     return is_launched;
 }
 
-static void read_source(PyObject *record, void *out) {
+static COLD void read_source(PyObject *record, void *out) {
     StreamSource *source = out;
     source->exchange = exchange_of(field(record, "exchange"));
     source->ask = field(record, "ask");
@@ -178,7 +178,7 @@ static void read_source(PyObject *record, void *out) {
 }
 
 /* Gives 0 for a plan that is too large for the stack. */
-static int read_plan(PyObject *record, Plan *plan) {
+static COLD int read_plan(PyObject *record, Plan *plan) {
     plan->function = field(record, "function");
     plan->handle = number_field(plan->function, "handle");
     plan->max_threads = number_field(plan->function, "max_threads");

@@ -8,7 +8,8 @@
 enum { MAX_NAMES = 2 };
 
 /* Reads something from an object: by a C method that takes no arguments, by a chain of attributes,
- * or by any callable. Or it calls a function with no arguments. With none of these it is absent. */
+ * or by any callable. Or it calls a function with no arguments. With none of these it is absent, and
+ * gives the object itself. */
 typedef struct {
     PyCFunction method;
     PyObject *names[MAX_NAMES];
@@ -20,7 +21,7 @@ typedef struct {
 /* The exceptions that send a call to the checked path. Any other, such as a signal handler's, is the caller's. */
 static PyObject *refusals;
 
-/* Records are read once, so this keeps the library small. */
+/* For what runs seldom. It keeps the library small, and the fast paths close together. */
 #define COLD __attribute__((cold, noinline))
 
 /* A borrowed reference, which the record keeps alive. */
@@ -72,6 +73,7 @@ static PyObject *get(const Getter *getter, PyObject *value) {
     if (getter->method) return getter->method(getter->owner ? getter->owner : value, NULL);
     if (getter->function) return PyObject_CallNoArgs(getter->function);
     if (getter->callable) return PyObject_CallFunctionObjArgs(getter->callable, value, NULL);
+    if (!getter->names[0]) return new_reference(value);
     PyObject *first = PyObject_GetAttr(value, getter->names[0]);
     if (!first || !getter->names[1]) return first;
     PyObject *second = PyObject_GetAttr(first, getter->names[1]);

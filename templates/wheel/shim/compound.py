@@ -25,6 +25,7 @@ STRUCTS = ("struct", "union")
 AGGREGATES = (*STRUCTS, "array")
 MAX_MEMBERS = 128  # that a fast path packs one by one
 ANY_POINTER = Layout({"kind": "pointer", "size": 8, "const": True})
+WRITTEN_POINTER = Layout({"kind": "pointer", "size": 8})
 # A struct that stands for one of these numbers, as c10::Half does, takes a number too.
 SIXTEEN_BITS = {
     "float16": Layout({"kind": "float", "size": 2}),
@@ -152,7 +153,9 @@ def _encode_untyped(layout: Layout, value: Any, address_of: AddressOf) -> bytes:
     if (layout.kind == "word" and isinstance(value, int)) or (size == 8 and handle is not value):
         return _integer(layout, handle, 8 * size).to_bytes(size, "little")
     if size == 8 and (value is None or _is_array(value)):
-        return address_of(ANY_POINTER, value).to_bytes(8, "little")
+        return address_of(WRITTEN_POINTER if layout.is_written else ANY_POINTER, value).to_bytes(
+            8, "little"
+        )
     try:
         data = memoryview(value).tobytes()
     except TypeError:

@@ -13,11 +13,11 @@ Getter = Callable[[Any], Any]
 
 
 class Attribute:
-    """Gets an attribute, or with two names an attribute of that."""
+    """Gets an attribute, with two names an attribute of that, and with none the value itself."""
 
     def __init__(self, *names: str) -> None:
         self.names = names
-        self.get = attrgetter(".".join(names))
+        self.get = attrgetter(".".join(names)) if names else lambda value: value
 
     def __call__(self, value: Any) -> Any:
         return self.get(value)
@@ -61,10 +61,11 @@ class Guard:
 class Reader:
     """How a fast path reads later arrays of one type, and tests them."""
 
-    # DLPack's C exchange API, where the type has it, answers these two itself.
+    # DLPack's C exchange API, where the type has it, answers these three itself.
     dtype: Guard | None = None
     device: tuple[Guard, ...] = ()
-    guards: tuple[Guard, ...] = ()
+    layout: Guard | None = None
+    guards: tuple[Guard, ...] = ()  # the others
 
     # The memory comes from one of these three.
     address: Attribute | Method | None = None

@@ -114,7 +114,6 @@ class Function:
     """One kernel on one device."""
 
     is_repeatable = True  # whether a fast path may repeat its launches
-    on_launch: Callable[[], None] | None = None  # is called for each launch, on every path
 
     def __init__(self, module: Module, signature: Signature, image: Image, device: Device) -> None:
         self.module = module
@@ -175,7 +174,7 @@ class Function:
         if 0 in config.grid:
             return
         if self.writes_variables:
-            self.module.last_writer[self.image.source] = device
+            self.note_variable_writes()
         views = arguments.views.values()
         others = {view.stream for view in views if view.stream is not None} - {stream}
         borrowed = any(view.capsule for view in views)
@@ -196,6 +195,10 @@ class Function:
         # DLPack hands no stream back, and its library may reuse the memory at once.
         if borrowed and not captured:
             device.wait_for(stream)
+
+    def note_variable_writes(self) -> None:
+        """Note that this device's copy of the variables is the newest."""
+        self.module.last_writer[self.image.source] = self.device
 
     def fail_after_launch(self, status: int, message: bytes) -> None:
         """Raise the error of a fast path that has launched. Only the CPU gives a message."""

@@ -57,7 +57,7 @@ class Layout:
         # These describe what a pointer requires of its array. Empty `dtypes` allow any type.
         self.const: bool = keys.get("const", False)
         # Whether the compiled code may write through it. Where that is unknown, `const` decides.
-        self.is_written: bool = keys.get("written", not self.const)
+        self.is_written: bool = keys.get("written", self.kind == "pointer" and not self.const)
         self.dtypes: list[str] = keys.get("dtypes", [])
         self.stride: int = keys.get("stride", 1)
         self.align: int = keys.get("align", 1)

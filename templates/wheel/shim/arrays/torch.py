@@ -85,7 +85,8 @@ class Adapter(arrays.Adapter):
         assert view.device
         reader = Reader()
         reader.dtype = Guard(Attribute("dtype"), tensor.dtype)
-        reader.guards = (Guard(Attribute("is_nested"), False), Guard(Method("is_neg"), False))
+        reader.layout = Guard(Attribute("is_nested"), False)
+        reader.guards = (Guard(Method("is_neg"), False),)
         if tensor.is_complex():
             reader.guards += (Guard(Method("is_conj"), False),)
         reader.address = Method("data_ptr")

@@ -13,6 +13,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .definitions import Definition
 
+try:
+    from ..native import gates as gates
+except ImportError:  # there is no C launcher, so each call takes the checked path
+    gates = None  # type: ignore[assignment]
+
 Shape = tuple[Any, ...]  # PyTorch's sizes may be symbols
 
 
@@ -54,6 +59,10 @@ class Framework:
     @abstractmethod
     def full_like(self, array: Any, value: Any, shape: Any = None, dtype: Any = None) -> Any:
         """Return an array that is filled with a number, which its element type can hold."""
+
+    def allocations(self) -> list[Any]:
+        """Return the cases in which the gate of gpu.empty_like goes straight to the library."""
+        return []
 
     def entry(self, definition: Definition, checked_path: Callable[..., Any]) -> Callable[..., Any]:
         """Return the function to call when the first array is of this library.

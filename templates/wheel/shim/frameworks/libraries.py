@@ -11,7 +11,7 @@ from typing import Any
 from ..arguments import running
 from ..errors import show
 from ..values import SYMBOLS, integer
-from . import Framework, Shape
+from . import Framework, Shape, gates
 from .definitions import Definition
 from .scalars import ANNOTATIONS, number
 
@@ -27,6 +27,9 @@ def named(name: str) -> Framework:
     if name not in _by_name:
         library = sys.modules[LIBRARIES[name]]
         _by_name.setdefault(name, import_module(f".{name}", __package__).Framework(library))
+        if gates:
+            cases = [case for each in list(_by_name.values()) for case in each.allocations()]
+            gates.set_cases(empty_like, cases)
     return _by_name[name]
 
 
@@ -74,12 +77,15 @@ def _of_array(what: str, array: object) -> Framework:
     return framework
 
 
-def empty_like(array: Any, shape: Any = None, dtype: Any = None) -> Any:
+def _empty_like(array: Any, shape: Any = None, dtype: Any = None) -> Any:
     """Return an uninitialised dense array of the same library, on the same device."""
     framework = _by_type.get(type(array))
     if not framework and (trace := trace_of(array)):
         return trace.allocate(array, shape, dtype, is_zeroed=False)
     return _noted((framework or _of_array("empty_like", array)).empty_like(array, shape, dtype))
+
+
+empty_like = gates.new_gate(_empty_like) if gates else _empty_like
 
 
 def zeros_like(array: Any, shape: Any = None, dtype: Any = None) -> Any:

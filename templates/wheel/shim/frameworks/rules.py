@@ -82,7 +82,7 @@ def run_body(framework: Any, definition: Definition, *args: Any) -> Any:
         running.call = outer
         running.inputs = outer_inputs
     if id(result) not in allocated:
-        _check_result(framework, definition, args, result, allocated)
+        check_result(framework, definition, args, result, allocated)
     if outer is not None and outer.allocated is not None:
         outer.allocated += allocated
     return result
@@ -93,7 +93,7 @@ def _unmutated(definition: Definition, args: Sequence[Any]) -> tuple[Any, ...]:
     return tuple([args[at] for at in definition.arrays if id(args[at]) not in mutated])
 
 
-def _check_result(
+def check_result(
     framework: Any, definition: Definition, args: Sequence[Any], result: Any, allocated: list[int]
 ) -> None:
     # One id may be there twice, if a temporary array had it before.

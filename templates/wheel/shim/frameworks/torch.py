@@ -14,7 +14,7 @@ from . import Shape, eager, rules, shape_of
 from .definitions import Definition
 from .torch_autograd import Gradient
 from .torch_compiler import Compiler
-from .torch_entry import Entry
+from .torch_entry import Entry, allocations
 from .torch_library import Registered
 from .torch_modes import Modes
 from .torch_schemas import lock
@@ -75,6 +75,9 @@ class Framework(eager.Eager):
         element = None if dtype is None else self.dtype(dtype)
         return array.new_empty(shape_of(array, shape), dtype=element)
 
+    def allocations(self) -> list[Any]:
+        return allocations(self.library)
+
     def zeros_like(self, array: Any, shape: Any = None, dtype: Any = None) -> Any:
         return self.empty_like(array, shape, dtype).zero_()
 
@@ -115,7 +118,7 @@ class Operator:
         self._run_body = partial(rules.run_body, framework, definition)
         run = self._run_mutating if definition.mutated else self._run_body
         apply = self._gradient.applier(run)
-        self.entry = Entry(self._modes, run, apply, self._registered.may_have_rules)
+        self.entry = Entry(framework, definition, run, apply, self._registered.may_have_rules)
 
     def expose(self, results: int | None) -> Any:
         """Return an overload, and from now on look for rules on it at each call."""
@@ -128,7 +131,7 @@ class Operator:
             if overload not in self._registered.exposed:
                 self._registered.exposed.append(overload)
                 without_rules = Guard(Call(self._registered.may_have_rules), False)
-                self.entry.watchers.append(overload.kernels or without_rules)
+                self.entry.watch(overload.kernels or without_rules)
         return overload.call
 
     def call(self, args: Sequence[Any]) -> Any:
@@ -145,7 +148,7 @@ class Operator:
         run = partial(self._gradient.apply, self._run) if modes.need_gradient(args) else self._run
         result = run(*args)
         if self._definition.kind_of(args) in self._framework.checked(self._definition):
-            self.entry.learn(self._definition, args)
+            self.entry.learn(args)
         return result
 
     def _run(self, *args: Any) -> Any:

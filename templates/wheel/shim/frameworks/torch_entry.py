@@ -1,107 +1,132 @@
-"""The entry of an operator for PyTorch's tensors, which runs a plain call's body at once.
+"""The fast path of an operator for PyTorch's tensors, which runs a plain call's body at once.
 
-A call is plain if it is like one that has passed the checks. What "like" means is data.
+A call is plain if it is like one that has passed the checks. Without the C launcher there is no
+fast path.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from ..guards import Attribute, Call, Guard, Method
+from . import gates, rules
 from .definitions import Definition
-from .torch_modes import Modes, all_pass
+from .torch_modes import Modes
+from .torch_schemas import lock
 
 MAX_PLAIN_CALLS = 16
 
 
-class Expected(NamedTuple):
-    """What one argument of a plain call is."""
-
-    kind: type  # its exact type
-    guards: tuple[Guard, ...] = ()  # each with an Attribute or a Method as its getter
-    values: tuple[object, ...] = ()  # if there are any, it equals one of them
-    items: tuple[Expected, ...] | None = None  # of a tuple
-
-
 class PlainCall(NamedTuple):
-    arguments: tuple[Expected, ...]
+    arguments: list[Any]  # what the gate expects of each
     requires_grad: bool
 
 
 class Entry:
     def __init__(
         self,
-        modes: Modes,
+        framework: Any,
+        definition: Definition,
         run: Callable[..., Any],
         apply: Callable[..., Any],
         has_rules: Callable[[], bool],
     ) -> None:
         """`run` runs the body, and `apply` does so under an autograd node."""
-        self.watchers = list(modes.watchers)
-        # A rule for autocast may be registered by the operator's name, without for_torch().
-        without_rules = Guard(Call(has_rules), False)
-        self.watchers.append(Guard(Call(modes.is_autocasting), False, without_rules))
-        self.plain_calls: list[PlainCall] = []
-        self._modes = modes
+        self._modes: Modes = framework.modes
+        self._framework = framework
+        self._definition = definition
         self._run = run
         self._apply = apply
+        # A rule for autocast may be registered by the operator's name, without for_torch().
+        without_rules = Guard(Call(has_rules), False)
+        without_autocast = Guard(Call(self._modes.is_autocasting), False, without_rules)
+        self._watchers = [*self._modes.watchers, without_autocast]
+        self._plain_calls: dict[object, PlainCall] = {}
+        self._gate: Callable[..., Any] | None = None
 
     def function(self, checked_path: Callable[..., Any]) -> Callable[..., Any]:
         """Return the function that takes a plain call, and hands any other to `checked_path`."""
-        watchers, plain_calls = self.watchers, self.plain_calls
-        run, apply = self._run, self._apply
-        is_grad_enabled = self._modes.torch.is_grad_enabled
+        with lock:
+            if gates and not self._gate:
+                self._gate = gates.new_gate(checked_path)
+                self._set_cases()
+        return self._gate or checked_path
 
-        def entry(*args: Any) -> Any:
-            plain = _plain_call(watchers, plain_calls, args)
-            if plain is None:
-                return checked_path(*args)
-            if plain.requires_grad and is_grad_enabled():
-                return apply(*args)
-            return run(*args)
+    def watch(self, guard: Guard) -> None:
+        """From now on, take a call only if this guard passes too."""
+        with lock:
+            self._watchers.append(guard)
+            self._set_cases()
 
-        return entry
-
-    def learn(self, definition: Definition, args: Sequence[Any]) -> None:
+    def learn(self, args: Sequence[Any]) -> None:
         """Take later calls like this one, which has passed the checks with these very arguments."""
         tensors = self._modes.tensors(args)
-        if len(self.plain_calls) >= MAX_PLAIN_CALLS or not self._modes.are_dense(tensors):
+        is_full = len(self._plain_calls) >= MAX_PLAIN_CALLS
+        if not gates or is_full or not self._modes.are_dense(tensors):
             return
-        arguments = tuple(
-            _of_scalar(value, each.scalar.choices) if each.scalar else _of_tensor(value)
-            for each, value in zip(definition.parameters, args, strict=True)
+        pairs = list(zip(self._definition.parameters, args, strict=True))
+        key = tuple(
+            _key_of_scalar(value, each.scalar.choices) if each.scalar else _key_of_tensor(value)
+            for each, value in pairs
         )
-        if not any(_match(plain.arguments, args) for plain in self.plain_calls):
+        with lock:
+            if key in self._plain_calls:
+                return
+            arguments = [
+                _of_scalar(value, each.scalar.choices) if each.scalar else _of_tensor(value)
+                for each, value in pairs
+            ]
             requires_grad = any(each.requires_grad for each in tensors)
-            self.plain_calls.append(PlainCall(arguments, requires_grad))
+            self._plain_calls[key] = PlainCall(arguments, requires_grad)
+            self._set_cases()
+
+    def _set_cases(self) -> None:
+        if not self._gate:
+            return
+        run = self._run_action()
+        apply = gates.Action("call", self._apply)
+        is_grad_enabled = Call(self._modes.torch.is_grad_enabled)
+        cases = []
+        for arguments, requires_grad in self._plain_calls.values():
+            watchers = self._watchers
+            if requires_grad:
+                cases.append(
+                    gates.Case(arguments, [Guard(is_grad_enabled, True), *watchers], apply)
+                )
+                watchers = [Guard(is_grad_enabled, False), *watchers]
+            cases.append(gates.Case(arguments, watchers, run))
+        gates.set_cases(self._gate, cases)
+
+    def _run_action(self) -> Any:
+        definition = self._definition
+        if definition.mutated:
+            return gates.Action("call", self._run)
+        return gates.Action(
+            "run_body",
+            definition.body,
+            call_type=rules.Call,
+            definition=definition,
+            check_result=partial(rules.check_result, self._framework, definition),
+            run_inside=self._run,
+        )
 
 
-def _plain_call(
-    watchers: list[Guard], plain_calls: list[PlainCall], args: Sequence[Any]
-) -> PlainCall | None:
-    if all_pass(watchers):
-        for plain in plain_calls:
-            if _match(plain.arguments, args):
-                return plain
-    return None
+def allocations(torch: Any) -> list[Any]:
+    """Return the case of a contiguous tensor, for which PyTorch's empty_like is that of `gpu`."""
+    guards = [Guard(Attribute("is_nested"), False), Guard(Method("is_contiguous"), True)]
+    tensor = gates.Expected(torch.Tensor(), guards)
+    return [gates.Case([tensor], (), gates.Action("allocate", torch.empty_like))]
 
 
-def _match(arguments: Sequence[Any], args: Sequence[Any]) -> bool:
-    for (kind, guards, values, items), value in zip(arguments, args, strict=False):
-        if type(value) is not kind or (values and value not in values):
-            return False
-        for guard in guards:
-            if guard.getter.get(value) is not guard.expected:
-                return False
-        if items is not None and (len(value) != len(items) or not _match(items, value)):
-            return False
-    return True
+def _key_of_tensor(tensor: Any) -> object:
+    return None if tensor is None else (type(tensor), tensor.dtype, tensor.requires_grad)
 
 
-def _of_tensor(tensor: Any) -> Expected:
+def _of_tensor(tensor: Any) -> Any:
     if tensor is None:
-        return Expected(type(None))
+        return gates.Expected(None)
     guards = [
         Guard(Attribute("dtype"), tensor.dtype),
         Guard(Attribute("requires_grad"), tensor.requires_grad),
@@ -111,11 +136,24 @@ def _of_tensor(tensor: Any) -> Expected:
     ]
     if tensor.is_complex():
         guards.append(Guard(Method("is_conj"), False))
-    return Expected(type(tensor), tuple(guards))
+    return gates.Expected(tensor, guards)
 
 
-def _of_scalar(value: Any, choices: tuple[object, ...]) -> Expected:
+def _is_free(value: Any, choices: tuple[object, ...]) -> bool:
+    """Return whether any other value of its type would have passed the same checks."""
+    return type(value) in (int, float, type(None)) and not choices
+
+
+def _key_of_scalar(value: Any, choices: tuple[object, ...]) -> object:
     if isinstance(value, (tuple, list)):
-        return Expected(type(value), items=tuple(_of_scalar(each, choices) for each in value))
-    is_free = type(value) in (int, float, type(None)) and not choices
-    return Expected(type(value), values=() if is_free else (value,))
+        return type(value), *(_key_of_scalar(each, choices) for each in value)
+    return type(value), None if _is_free(value, choices) else value
+
+
+def _of_scalar(value: Any, choices: tuple[object, ...]) -> Any:
+    if not isinstance(value, (tuple, list)):
+        guards = [] if _is_free(value, choices) else [Guard(Attribute(), value)]
+        return gates.Expected(value, guards)
+    if not value:
+        return gates.Expected(value, [Guard(len, 0)])
+    return gates.Expected(value, items=[_of_scalar(each, choices) for each in value])

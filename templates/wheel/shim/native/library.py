@@ -23,9 +23,10 @@ REFUSALS = (
 
 
 def file_name() -> str:
+    """Return this platform's library. The first dot keeps importers from taking it for a module."""
     if sys.platform == "win32":
-        return "windows-x86_64.dll"
-    return f"{sys.platform}-{os.uname().machine}.so"
+        return "launcher.windows-x86_64.dll"
+    return f"launcher.{sys.platform}-{os.uname().machine}.so"
 
 
 def _load() -> Any:

@@ -91,7 +91,7 @@ class Array:
         self.low_address = LOW_ADDRESS
         self.has_memory = reader.has_memory
         self.note_writes = reader.note_writes if pointer.is_written else None
-        tested = [reader.dtype, *reader.device]
+        tested = [reader.dtype, *reader.device, reader.layout]
         if reader.exporter:
             self.export = reader.exporter.export
             self.element_type = reader.exporter.element_type
@@ -170,7 +170,8 @@ class Plan:
         self.borrows = spec.borrows
         self.guards = guards_for(spec.guards, None)
         self.running = arguments.running if spec.writes else None
-        self.on_launch = function.on_launch
+        has_two_copies = function.writes_variables and function.module.devices.has_cpu
+        self.on_launch = function.note_variable_writes if has_two_copies else None
         self.sources = tuple(map(StreamSource, spec.streams))
         self.inputs = tuple(Input(item, self.calls, function.lengths) for item in spec.inputs)
         has_other_streams = self.names_stream + len(self.sources) > 1

@@ -1,0 +1,104 @@
+// What a gate does with a call. Two of the three actions are the usual cases of frameworks/rules.py.
+#pragma once
+
+#include "writes.h"
+
+// In the order of ACTIONS in native/gates.py.
+typedef enum { CALL, RUN_BODY, ALLOCATE } ActionKind;
+
+typedef struct {
+  ActionKind kind;
+  PyObject* function;
+  PyObject* running;  // of arguments.py
+  // These are for a body.
+  PyObject* call_type;
+  PyObject* definition;
+  PyObject* check_result;
+  PyObject* run_inside;  // runs the body if another operator is running
+} Action;
+
+static PyObject* call_name;
+static PyObject* allocated_name;
+static PyObject* definition_name;
+static PyObject* args_name;
+static PyObject* outer_name;
+
+// Makes a new array, which the running body may then return.
+static PyObject* allocate(const Action* action, PyObject* args) {
+  PyObject* call = PyObject_GetAttr(action->running, call_name);
+  PyObject* allocated = call && call != Py_None ? PyObject_GetAttr(call, allocated_name) : NULL;
+  PyObject* made = allocated || call == Py_None ? PyObject_Call(action->function, args, NULL) : NULL;
+  if (made && allocated && allocated != Py_None) {
+    PyObject* id = PyLong_FromVoidPtr(made);
+    if (!id || PyList_Append(allocated, id)) {
+      release(made);
+      made = NULL;
+    }
+    Py_DecRef(id);
+  }
+  Py_DecRef(call);
+  Py_DecRef(allocated);
+  return made;
+}
+
+static int set_running(PyObject* running, PyObject* call, PyObject* inputs) {
+  return !PyObject_SetAttr(running, call_name, call) && !PyObject_SetAttr(running, inputs_name, inputs);
+}
+
+// Says that no operator is running, and keeps any exception that is set.
+static void leave(PyObject* running, PyObject* inputs) {
+  PyObject* type;
+  PyObject* error;
+  PyObject* traceback;
+  PyErr_Fetch(&type, &error, &traceback);
+  set_running(running, Py_None, inputs);  // which cannot fail, since both attributes exist
+  PyErr_Restore(type, error, traceback);
+}
+
+static int is_allocated(PyObject* allocated, PyObject* array) {
+  for (Py_ssize_t index = PyObject_Size(allocated) - 1; index >= 0; --index) {
+    uint64_t id;
+    if (take_unsigned(PySequence_GetItem(allocated, index), &id) && id == (uintptr_t)array) return 1;
+  }
+  return 0;
+}
+
+// Runs a body that mutates nothing, and checks its result.
+static PyObject* run_body(const Action* action, PyObject* args) {
+  if (!take_equal(PyObject_GetAttr(action->running, call_name), Py_None)) {
+    return PyErr_Occurred() ? NULL : PyObject_Call(action->run_inside, args, NULL);
+  }
+  PyObject* outer_inputs = PyObject_GetAttr(action->running, inputs_name);
+  if (!outer_inputs) return NULL;
+  PyObject* allocated = PyList_New(0);
+  PyObject* call = allocated ? new_object(action->call_type) : NULL;
+  const int is_ready = call && !PyObject_SetAttr(call, definition_name, action->definition) &&
+                       !PyObject_SetAttr(call, args_name, args) && !PyObject_SetAttr(call, outer_name, Py_None) &&
+                       !PyObject_SetAttr(call, allocated_name, allocated) && set_running(action->running, call, args);
+  PyObject* result = is_ready ? PyObject_Call(action->function, args, NULL) : NULL;
+  leave(action->running, outer_inputs);
+  Py_DecRef(outer_inputs);
+  if (result && !is_allocated(allocated, result) &&
+      !take_equal(PyObject_CallFunctionObjArgs(action->check_result, args, result, allocated, NULL), Py_None)) {
+    release(result);
+    result = NULL;
+  }
+  Py_DecRef(call);
+  Py_DecRef(allocated);
+  return result;
+}
+
+static PyObject* act(const Action* action, PyObject* args) {
+  if (action->kind == RUN_BODY) return run_body(action, args);
+  return action->kind == ALLOCATE ? allocate(action, args) : PyObject_Call(action->function, args, NULL);
+}
+
+static COLD void read_action(PyObject* record, Action* action) {
+  action->kind = (ActionKind)number_field(record, "kind");
+  action->function = field(record, "function");
+  action->running = field(record, "running");
+  action->call_type = field(record, "call_type");
+  action->definition = field(record, "definition");
+  action->check_result = field(record, "check_result");
+  action->run_inside = field(record, "run_inside");
+}
