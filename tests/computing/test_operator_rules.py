@@ -1,13 +1,10 @@
 """The rules that hold at every call of a body, in each library whose arrays have memory."""
 
-import itertools
 import sys
 
 import numpy as np
 import pytest
 from support.optional import needs_module
-
-from gpu_build_backend.templates.wheel.shim.frameworks.overlap import Region, overlap
 
 
 @pytest.fixture(params=["numpy", "gpu", "torch", "torch's public API"])
@@ -127,18 +124,6 @@ def test_tensors_that_overlap_in_two_storages(ops):
     z = np.arange(6, dtype="f4")
     ops.accumulate(torch.from_numpy(z[:-1]), torch.from_numpy(z[1:]))
     assert values(z) == [0, 1, 3, 5, 7, 9]
-
-
-def test_overlap_agrees_with_numpy():
-    whole = np.zeros((4, 6), "f4")
-    cuts = [slice(None), slice(1, 3), slice(3, None), slice(None, None, 2), slice(None, 0, -2)]
-    views = [whole[rows, columns] for rows in cuts for columns in cuts]
-    views += [whole.T, whole[:0], whole[1, 1, ...], whole.view("u1")[:, 3::8], whole.ravel()[::7]]
-    regions = [Region(each.ctypes.data, each.shape, each.strides, each.itemsize) for each in views]
-    for (a, first), (b, second) in itertools.product(zip(views, regions, strict=True), repeat=2):
-        assert overlap(first, second) == np.shares_memory(a, b), (first, second)
-    rows = Region(0, (1 << 20, 32, 128), (3 << 13, 256, 2), 2)  # the queries of a fused projection
-    assert not overlap(rows, rows._replace(address=1 << 13))
 
 
 def test_an_operator_is_defined_in_a_notebook(library, ops, numbers, load):

@@ -12,10 +12,14 @@ def compiled(function, backend="aot_eager"):
     return torch.compile(function, backend=backend, fullgraph=True)
 
 
+def can_order(short_cuts):
+    return hasattr(torch.library, "EffectType") or (short_cuts and torch.__version__ >= "2.5")
+
+
 @pytest.fixture
 def ordering(short_cuts):
-    if not hasattr(torch.library, "EffectType") and not short_cuts:
-        pytest.skip("this PyTorch orders operators only through a private name")
+    if not can_order(short_cuts):
+        pytest.skip("this PyTorch cannot order operators")
 
 
 @pytest.fixture
@@ -53,7 +57,8 @@ def test_an_operator_that_only_asserts_or_prints_is_kept(short_cuts, ops, rand, 
     if grad:
         result.backward()
     ops.gpu.synchronize()
-    assert capfd.readouterr().out == "shown 4\n" * 2
+    shown = capfd.readouterr().out.count("shown 4\n")
+    assert shown == 2 if can_order(short_cuts) else shown
     if not ops.on_gpu:  # where a failed assert would end the context
         with pytest.raises(ops.gpu.Error, match=r"x\[i\] > 0"):
             function((-x).detach().requires_grad_(grad))
@@ -91,6 +96,26 @@ def test_a_backward_function_that_draws(ordering, ops, rand):
     x, y = rand(1, grad=True), rand(1)
     function = compiled(lambda x: noisy(x, y) + noisy(x, y))
     assert [torch.autograd.grad(function(x), x)[0].item() for _ in range(2)] == [1 + 2, 3 + 4]
+
+
+def test_a_checkpoint_does_not_draw_again(ordering, ops, rand):
+    checkpoint = needs_module("torch.utils.checkpoint").checkpoint
+
+    def noisy(x):
+        return x.exp() * ops.draw(x.detach())
+
+    function = compiled(lambda x: checkpoint(noisy, x, use_reentrant=False))
+    x = rand(1, grad=True)
+    for count in (1, 2):
+        result = function(x)
+        close((result, *torch.autograd.grad(result, x)), (count * x.exp(),) * 2)
+
+
+def test_variables_are_refused_where_calls_cannot_be_ordered(ops, rand, monkeypatch):
+    monkeypatch.setenv("GPU_BUILD_SHORT_CUTS", "0")
+    monkeypatch.delattr(torch.library, "EffectType", raising=False)
+    with pytest.raises(RuntimeError, match=r"draw uses device variables.*torch\.compiler\.disable"):
+        compiled(ops.draw)(rand(1))
 
 
 def test_a_reader_in_a_checkpoint_and_a_branch(ordering, ops, rand, variable):
@@ -156,7 +181,7 @@ for operator in (ones, direct):
     GRADIENT = "bfloat16"
     print(run(operator))
 
-@torch.compile(fullgraph=True)
+@torch.compile(fullgraph=True, disable=torch.__version__ < "2.5")
 def draws(x):
     ops.draw(x)
     return ops.draw(x), ops.draw(x)
@@ -165,7 +190,6 @@ print([each.item() for each in draws(torch.ones(1))])
 """
 
 
-@pytest.mark.needs("g++")
 def test_inductors_caches_follow_an_operators_results(site, tmp_path, monkeypatch):
     monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path))
     monkeypatch.setenv("TORCHINDUCTOR_FX_GRAPH_CACHE", "1")

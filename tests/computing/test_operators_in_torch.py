@@ -69,6 +69,8 @@ def test_the_lazy_gradients_that_autograd_makes(ops, rand, then):
     def loss(x):
         return then(ops.multiply(x, scale=3.0)).sum()
 
+    if then is negated_view and torch.__version__ < "2.5":
+        pytest.skip("this PyTorch cannot compile the gradient of a complex product")
     x = rand(1, grad=True)
     expected = torch.autograd.grad(then(3 * x).sum(), x)
     for function in (loss, loss, loss, torch.compile(loss, backend="aot_eager", fullgraph=True)):

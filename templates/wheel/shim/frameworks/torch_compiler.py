@@ -6,6 +6,8 @@ import hashlib
 import threading
 import weakref
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from itertools import islice
 from typing import Any
 
 from .. import short_cuts
@@ -17,8 +19,17 @@ VARIABLES = {"reads_variables", "writes_variables"}
 TAG = " gpu-build:"
 
 
+class Graph:
+    """What is known of the graph that is being traced."""
+
+    def __init__(self, first_mode: object = None) -> None:
+        self.first_mode_id = id(first_mode)  # of the fake mode of torch.compile's front end
+        self.writes_variables = False
+
+
 class _Thread(threading.local):
     is_in_operator = False  # as opposed to in a direct call of torch.ops
+    graph = Graph()
     effects: set[str] | None = None  # of the backward function that is being traced
 
 
@@ -29,9 +40,8 @@ class Compiler:
     def __init__(self, modes: Modes) -> None:
         self._modes = modes
         self._torch = modes.torch
-        self._has_seen_a_writer = False
         self._ordered: dict[str, Any] = {}
-        self._first_modes: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
+        self._graphs: weakref.WeakKeyDictionary[Any, Graph] = weakref.WeakKeyDictionary()
 
     def is_exporting(self) -> bool:
         compiler = self._torch.compiler
@@ -53,8 +63,8 @@ class Compiler:
         """
         self._torch.sym_constrain_range(int(_digest(described(results))[:15], 16))
 
-    def is_direct_call(self, tensor: Any) -> bool:
-        """Return whether torch.compile's front end met a call of torch.ops with this fake tensor.
+    def enter_graph_of(self, tensor: Any) -> bool:
+        """Find the graph of a fake tensor, and return whether the front end is tracing it.
 
         Later stages use other fake modes, and do not run when a cache has the graph.
         """
@@ -62,9 +72,8 @@ class Compiler:
         sizes = getattr(mode, "shape_env", None)
         if sizes is None:
             return False
-        return (
-            self._first_modes.setdefault(sizes, id(mode)) == id(mode) and not thread.is_in_operator
-        )
+        thread.graph = self._graphs.setdefault(sizes, Graph(mode))
+        return thread.graph.first_mode_id == id(mode)
 
     def tag_caches(self, facts: object) -> None:
         """Make these facts part of the keys of all graphs that are compiled from now on.
@@ -78,8 +87,11 @@ class Compiler:
             config.cache_key_tag = tag.partition(TAG)[0] + TAG + _digest((tag, facts))
 
     def note(self, effects: Collection[str]) -> None:
-        """Record the effects that a trace has found."""
-        self._has_seen_a_writer |= "writes_variables" in effects
+        """Record the effects that a trace has found.
+
+        The front end traces all of a graph's calls before a later stage has to order the first.
+        """
+        thread.graph.writes_variables |= "writes_variables" in effects
         if thread.effects is not None:
             thread.effects.update(effects)
 
@@ -88,7 +100,7 @@ class Compiler:
         lasting = set(effects)
         if has_results or mutates:  # like PyTorch's own checks, an assert goes with its results
             lasting.discard("stops")
-        if not self._has_seen_a_writer:  # a reader's place matters only among writers
+        if not thread.graph.writes_variables:  # a reader's place matters only among writers
             lasting.discard("reads_variables")
         return bool(lasting)
 
@@ -114,20 +126,33 @@ class Compiler:
                 overload = getattr(getattr(self._torch.ops, namespace), packet).default
                 self._ordered[name] = overload if self._order(made, overload) else None
         found = self._ordered[name]
-        return found and (lambda *args: as_list(found(*args)))
+        return found and partial(self._call_once, found)
+
+    def _call_once(self, overload: Any, *args: Any) -> list[Any]:
+        """Call an ordered operator, and keep a checkpoint around it from computing it again."""
+        proxies = self._torch.fx.experimental.proxy_tensor
+        mode = getattr(proxies, "get_proxy_mode", lambda: None)()
+        nodes = mode.tracer.graph.nodes if mode else ()
+        known = len(nodes)
+        results = as_list(overload(*args))
+        for node in islice(reversed(nodes), len(nodes) - known):
+            node.meta.pop("recompute", None)
+        return results
 
     def _order(self, made: Any, overload: Any) -> bool:
         effect = getattr(self._torch.library, "EffectType", None)
         if effect and hasattr(made, "register_effect"):
             made.register_effect(effect.ORDERED)
             return True
+        if self._torch.__version__ < "2.5":  # its graphs with effects lose their gradients
+            return False
         # Older releases have only private names for it.
         kind = short_cuts.find(self._torch, "_higher_order_ops.effects._EffectType.ORDERED", bool)
         path = "_higher_order_ops.effects._register_effectful_op"
         return bool(kind and short_cuts.find(self._torch, path, lambda f: not f(overload, kind)))
 
     def refuse_unordered(self, name: str, effects: Collection[str]) -> None:
-        if self._has_seen_a_writer and VARIABLES.intersection(effects):
+        if thread.graph.writes_variables and VARIABLES.intersection(effects):
             raise RuntimeError(
                 f"{name} uses device variables, and this release of PyTorch cannot keep its calls "
                 "in order. Call it from a function under torch.compiler.disable"

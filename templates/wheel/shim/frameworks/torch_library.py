@@ -234,6 +234,7 @@ class Registered:
                 raise ValueError(
                     f"{self._definition.name} got arrays on {first.device} and on {other.device}"
                 )
+        is_in_front_end = self._compiler.enter_graph_of(first)
         plain = self._plain(args)
         outline = self._outline(plain)
         form = Form.of(outline.result, outline.args)
@@ -241,7 +242,7 @@ class Registered:
         new = [first.new_empty(each.shape, dtype=each.dtype) for each in traced]
         if self._needs_order(outline, form):
             self._compiler.keep(self._overloads[count].call)
-        if self._compiler.is_direct_call(first):
+        if is_in_front_end and not torch_compiler.thread.is_in_operator:
             gradients = self._traced_gradients(plain, form.result_from(new, plain))
             self._compiler.tag_caches((described(new), form, sorted(outline.effects), gradients))
         return self._returned(count, form, new)
@@ -292,6 +293,7 @@ class Registered:
         self._modes.note_writes(self._definition, args)
         if not self._compiler.is_tracing(args):
             return below(*args)
+        self._compiler.enter_graph_of(self._modes.tensors(args)[0])
         outline = self._outline(args)
         form = Form.of(outline.result, outline.args)
         new = None
