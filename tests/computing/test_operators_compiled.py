@@ -1,5 +1,7 @@
 """What torch.compile may not do to an operator: drop it, merge it, move it, or run an old one."""
 
+import ctypes
+
 import pytest
 from support import projects
 from support.optional import needs_module
@@ -57,6 +59,7 @@ def test_an_operator_that_only_asserts_or_prints_is_kept(short_cuts, ops, rand, 
     if grad:
         result.backward()
     ops.gpu.synchronize()
+    ctypes.CDLL(None).fflush(None)
     shown = capfd.readouterr().out.count("shown 4\n")
     assert shown == 2 if can_order(short_cuts) else shown
     if not ops.on_gpu:  # where a failed assert would end the context

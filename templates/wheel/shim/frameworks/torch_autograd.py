@@ -84,7 +84,7 @@ class Gradient:
             context.facts = None
             return
         is_tuple = isinstance(result, tuple)
-        scalars = [args[at] for at in self._scalars]
+        scalars = [args[at] for at in self._scalars] if self._scalars else []
         if self._has_lists:  # torch.compile takes only the built-in containers
             scalars = [tuple(each) if isinstance(each, list) else each for each in scalars]
         context.facts = (is_tuple, *scalars)
@@ -100,14 +100,19 @@ class Gradient:
         definition = self._definition
         if facts is None:
             raise definition.missing_backward()
-        is_tuple, *scalars = facts
         count = len(definition.arrays)
-        args = list(saved[:count])
+        args = tuple(saved[:count])
+        if self._scalars:
+            args = self._with_scalars(args, facts[1:])
+        return self.backward.gradients(Given(args, saved[count:], grads, facts[0]), saved)
+
+    def _with_scalars(self, arrays: Sequence[Any], scalars: Sequence[Any]) -> tuple[Any, ...]:
+        args = list(arrays)
         for at, value in zip(self._scalars, scalars, strict=False):
             args.insert(at, value)
         if self._has_lists:
-            args = definition.with_plain_scalars(args, self._dtype_of)
-        return self.backward.gradients(Given(tuple(args), saved[count:], grads, is_tuple), saved)
+            args = self._definition.with_plain_scalars(args, self._dtype_of)
+        return tuple(args)
 
     def _forward_mutating(self, context: Any, mutation: Mutation, *args: Any) -> Any:
         result = mutation.result = mutation.run(*args)

@@ -92,9 +92,9 @@ class Backward:
         modes = self._modes
         # Autograd records a backward pass for a second derivative, and would miss its launches.
         is_plain = not self._torch.is_grad_enabled() and not modes.is_watched()
-        tensors = (*saved, *given.grads)
-        if is_plain and modes.are_dense(tensors):
-            return self._compute(given, tuple([each for each in tensors if each is not None]))
+        tensors = tuple([each for each in (*saved, *given.grads) if each is not None])
+        if is_plain and modes.are_dense(tensors) and not any(map(modes.may_be_zeros, tensors)):
+            return self._compute(given, tensors)
         if modes.are_distributed(tensors):  # the operators that it calls have the sharding rules
             return self._without_launches(given, "cannot take a DTensor's gradient")
         given = given._replace(grads=[modes.resolved(each) for each in given.grads])

@@ -40,7 +40,9 @@ class Modes:
         self._is_transformed = self._find(WATCHERS[1], _gives_int)
         self._refuses_transforms = self.node("probe", lambda context: None, lambda context: None)
         sample = torch.Tensor()
-        self._is_zeros = self._find("Tensor._is_zerotensor", lambda found: found(sample) is False)
+        # Autograd makes gradients that are zeros without memory.
+        is_zeros = self._find("Tensor._is_zerotensor", lambda found: found(sample) is False)
+        self.may_be_zeros = is_zeros or (lambda tensor: True)
         self._base_of = self._find("Tensor._base.__get__", lambda found: found(sample) is None)
         self.version_of = self._find("Tensor._version.__get__", lambda found: found(sample) == 0)
 
@@ -100,29 +102,23 @@ class Modes:
         return any(hasattr(each, "placements") for each in self.tensors(values))
 
     def are_dense(self, tensors: Iterable[Any]) -> bool:
-        """Return whether each is None, or a plain tensor that a kernel can read as it is."""
+        """Return whether each is a plain tensor that a kernel can read in place."""
+        plain_types = self.plain_types
         for each in tensors:
-            if each is not None and (
-                type(each) not in self.plain_types
-                or each.is_meta
-                or self._is_lazy(each)
-                or not each.is_contiguous()
-            ):
+            if type(each) not in plain_types or each.is_meta or each.is_sparse:
+                return False
+            if not each.is_contiguous() or each.is_neg() or each.is_conj():
                 return False
         return True
 
-    def _is_lazy(self, tensor: Any) -> bool:
-        """Return whether its values may not be in its memory. Autograd makes such gradients."""
-        if tensor.is_sparse or tensor.is_neg() or tensor.is_conj():
-            return True
-        return not self._is_zeros or self._is_zeros(tensor)
-
     def resolved(self, tensor: Any) -> Any:
-        """Return the tensor, or a copy with its real values if it is lazy."""
-        if tensor is None or not self._is_lazy(tensor):
-            return tensor
+        """Return a gradient, or a copy of it if its values may not be those in its memory."""
+        if tensor is None:
+            return None
         if tensor.is_sparse:
             return tensor.to_dense()
+        if not (tensor.is_neg() or tensor.is_conj() or self.may_be_zeros(tensor)):
+            return tensor
         dense = self.torch.contiguous_format
         return self.torch.empty_like(tensor, memory_format=dense).copy_(tensor)
 
