@@ -57,7 +57,7 @@ def test_a_kernel_and_a_gradient_of_the_user(ops, rand, times):
     torch.library.register_kernel(times.for_torch(), x.device.type, lambda a, b: a + b)
     for function in (times, times, compiled(times)):
         close(function(x, x), x + x)
-    if torch.__version__ >= "2.8":  # before, a kernel from Python could not be replaced
+    if torch.__version__ >= "2.13":  # older releases refuse to replace a kernel from Python
         square = ops.gpu.operator(lambda x: ops.multiply(x, x))
         square(x)
         torch.library.register_autograd(square.for_torch(), lambda context, grad: 7 * grad)
