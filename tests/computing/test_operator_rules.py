@@ -59,6 +59,23 @@ def test_a_late_branch_cannot_write_to_an_input(ops, numbers, load):
             write(x, y)  # the rule has ended with the body
 
 
+def test_a_late_branch_cannot_write_to_a_view_of_an_input(ops, numbers, library):
+    if library == "gpu":
+        pytest.skip("its arrays have no views")
+    for write in (
+        lambda x, y: ops.kernels.add_to[1, 32](4, y, x[1:]),
+        lambda x, y: ops.accumulate(y[1:], x[1:]),
+    ):
+        operator = with_late_branch(ops, write)
+        x, y = numbers(5), numbers(5)
+        for _ in range(3):
+            write(numbers(5), y)
+            operator(numbers(2), numbers(2))
+        with pytest.raises((TypeError, AttributeError), match="late uses __getitem__"):
+            operator(x, y)
+        assert values(x) == values(y) == [0, 1, 2, 3, 4]
+
+
 def test_a_late_branch_has_its_results_checked(ops, numbers):
     elsewhere = numbers(5)
     for branch, message in (

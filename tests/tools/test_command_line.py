@@ -237,5 +237,5 @@ def test_doctor_shows_the_cpu_where_it_has_an_image(command, wheel):
 def test_cache(command, tmp_path, monkeypatch):
     monkeypatch.setenv("GPU_BUILD_CACHE_DIR", str(tmp_path / "cache"))
     command("build", projects.make(tmp_path / "p"))
-    assert command("cache")[0]["entries"] == 2
+    assert command("cache")[0]["entries"] == 5  # with the shim, and the launcher's three
     assert command("cache", "clear")[0]["bytes"] == 0

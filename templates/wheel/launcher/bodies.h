@@ -17,12 +17,6 @@ typedef struct {
   PyObject* run_inside;  // runs the body if another operator is running
 } Action;
 
-static PyObject* call_name;
-static PyObject* allocated_name;
-static PyObject* definition_name;
-static PyObject* args_name;
-static PyObject* outer_name;
-
 // Makes a new array, which the running body may then return.
 static PyObject* allocate(const Action* action, PyObject* args) {
   PyObject* call = PyObject_GetAttr(action->running, call_name);
@@ -55,14 +49,6 @@ static void leave(PyObject* running, PyObject* inputs) {
   PyErr_Restore(type, error, traceback);
 }
 
-static int is_allocated(PyObject* allocated, PyObject* array) {
-  for (Py_ssize_t index = PyObject_Size(allocated) - 1; index >= 0; --index) {
-    uint64_t id;
-    if (take_unsigned(PySequence_GetItem(allocated, index), &id) && id == (uintptr_t)array) return 1;
-  }
-  return 0;
-}
-
 // Runs a body that mutates nothing, and checks its result.
 static PyObject* run_body(const Action* action, PyObject* args) {
   if (!take_equal(PyObject_GetAttr(action->running, call_name), Py_None)) {
@@ -78,7 +64,7 @@ static PyObject* run_body(const Action* action, PyObject* args) {
   PyObject* result = is_ready ? PyObject_Call(action->function, args, NULL) : NULL;
   leave(action->running, outer_inputs);
   Py_DecRef(outer_inputs);
-  if (result && !is_allocated(allocated, result) &&
+  if (result && !is_allocated(result, allocated) &&
       !take_equal(PyObject_CallFunctionObjArgs(action->check_result, args, result, allocated, NULL), Py_None)) {
     release(result);
     result = NULL;

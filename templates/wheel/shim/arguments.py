@@ -120,6 +120,8 @@ class Arguments:
         for use in written:
             if any(use.view.value is each for each in running.inputs):
                 raise TypeError(running.refusal(self._caller, use.label, use.view.value))
+            if running.call:
+                running.call.check_write(use.view.value)
         for adapter in {view.adapter for view in self.views.values() if view.adapter}:
             own = [(use.label, use.view.value) for use in written if use.view.adapter is adapter]
             adapter.check_launch(self._caller, own)

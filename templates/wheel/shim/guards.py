@@ -17,7 +17,7 @@ class Attribute:
 
     def __init__(self, *names: str) -> None:
         self.names = names
-        self.get = attrgetter(".".join(names)) if names else lambda value: value
+        self.get: Getter = attrgetter(".".join(names)) if names else lambda value: value
 
     def __call__(self, value: Any) -> Any:
         return self.get(value)

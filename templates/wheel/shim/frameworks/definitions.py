@@ -21,6 +21,8 @@ class Parameter(NamedTuple):
 
 
 class Definition:
+    trace: Callable[[Sequence[Any]], object]  # raises if the body breaks a rule for these arguments
+
     def __init__(
         self,
         function: Callable[..., Any],

@@ -11,6 +11,7 @@ from typing import Any
 
 from . import dynamo, launch_capture, libraries
 from .definitions import Definition
+from .tracing import Outline
 
 # The entry is generated with the operator's own parameters, so no call has to bind its arguments.
 # torch.compile traces it too, and puts the checked path into its graph.
@@ -55,6 +56,7 @@ def define(
             '@gpu.operator(mutates=["out"])'
         )
     definition = Definition(function, mutates, functools.cache(prepare))
+    definition.trace = lambda args: Outline(libraries.of_call(definition, args), definition, args)
     _defined[function.__module__, function.__qualname__] += 1
     definition.ordinal = _defined[function.__module__, function.__qualname__]
     made = _entry(definition, _checked_path(definition))

@@ -36,6 +36,15 @@ class Call:
                 return may_write(kernel, label, not_mutated(name, parameter.name))
         return str(self.outer.refusal(kernel, label, array))
 
+    def check_write(self, array: object) -> None:
+        """Trace a body that writes to an array of unknown origin, such as a view of an input."""
+        if self.allocated is None or id(array) in self.allocated:
+            return
+        if not any(array is each for each in self.args):
+            self.definition.trace(self.args)
+        elif self.outer:
+            self.outer.check_write(array)
+
 
 def may_write(kernel: str, label: str, keeper: str) -> str:
     return (

@@ -117,8 +117,8 @@ class Operator:
         )
         self._run_body = partial(rules.run_body, framework, definition)
         run = self._run_mutating if definition.mutated else self._run_body
-        apply = self._gradient.applier(run)
-        self.entry = Entry(framework, definition, run, apply, self._registered.may_have_rules)
+        applier = self._gradient.applier
+        self.entry = Entry(framework, definition, run, applier, self._registered.may_have_rules)
 
     def expose(self, results: int | None) -> Any:
         """Return an overload, and from now on look for rules on it at each call."""

@@ -104,7 +104,9 @@ class Gradient:
         args = tuple(saved[:count])
         if self._scalars:
             args = self._with_scalars(args, facts[1:])
-        return self.backward.gradients(Given(args, saved[count:], grads, facts[0]), saved)
+        given = Given(args, saved[count:], grads, facts[0])
+        gradients: Sequence[Any] = self.backward.gradients(given, (*saved, *grads))
+        return gradients
 
     def _with_scalars(self, arrays: Sequence[Any], scalars: Sequence[Any]) -> tuple[Any, ...]:
         args = list(arrays)

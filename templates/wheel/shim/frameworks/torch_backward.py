@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 
 from ..arguments import Arguments, running
 from ..arrays import View
+from ..guards import Call, Guard
 from ..kernel import Dispatcher
 from ..launch import Config
-from . import launch_capture, rules
+from . import gates, launch_capture, rules
 from .definitions import Definition
 from .torch_modes import Modes
 
+MAX_CASES = 16
 IN_PLACE = {f"__i{each}__" for each in "add sub mul truediv floordiv mod pow and or xor".split()}
 IN_PLACE |= {"__ilshift__", "__irshift__", "__setitem__"}
 
@@ -86,14 +88,18 @@ class Backward:
         self._torch = modes.torch
         self._definition = definition
         self._guarded: object = None  # the backward function that has run under a WriteGuard
+        self._cases: dict[object, Any] = {}
+        self.gradients = gates.new_gate(self._gradients) if gates else self._gradients
 
-    def gradients(self, given: Given, saved: Sequence[Any]) -> Sequence[Any]:
-        """Return one gradient for each parameter. `saved` has the arrays but the gradients."""
+    def _gradients(self, given: Given, arrays: tuple[Any, ...]) -> Sequence[Any]:
+        """Return one gradient for each parameter. `arrays` are those of `given`, or None."""
         modes = self._modes
         # Autograd records a backward pass for a second derivative, and would miss its launches.
         is_plain = not self._torch.is_grad_enabled() and not modes.is_watched()
-        tensors = tuple([each for each in (*saved, *given.grads) if each is not None])
+        tensors = tuple([each for each in arrays if each is not None])
         if is_plain and modes.are_dense(tensors) and not any(map(modes.may_be_zeros, tensors)):
+            if gates and len(tensors) == len(arrays):
+                self._learn(given, tensors)
             return self._compute(given, tensors)
         if modes.are_distributed(tensors):  # the operators that it calls have the sharding rules
             return self._without_launches(given, "cannot take a DTensor's gradient")
@@ -101,6 +107,19 @@ class Backward:
         if is_plain and modes.have_memory(given.values):
             return self.compute(given)
         return self.dispatch(given)
+
+    def _learn(self, given: Given, tensors: tuple[Any, ...]) -> None:
+        """Let the gate send later calls like this one straight to `_compute`."""
+        key = tuple([(type(each), each.dtype) for each in tensors])
+        if key in self._cases or len(self._cases) >= MAX_CASES:
+            return
+        modes = self._modes
+        has_values = Guard(modes.may_be_zeros, False)
+        items = [gates.Expected(each, [*modes.dense_guards(each), has_values]) for each in tensors]
+        arguments = [gates.Expected(given), gates.Expected(tensors, items=items)]
+        guards = [Guard(Call(self._torch.is_grad_enabled), False), *modes.watchers]
+        self._cases[key] = gates.Case(arguments, guards, gates.Action("call", self._compute))
+        gates.set_cases(self.gradients, list(self._cases.values()))
 
     def compute(self, given: Given) -> Sequence[Any]:
         """Return one gradient for each parameter, from tensors that have memory."""

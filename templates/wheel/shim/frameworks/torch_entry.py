@@ -30,15 +30,17 @@ class Entry:
         framework: Any,
         definition: Definition,
         run: Callable[..., Any],
-        apply: Callable[..., Any],
+        applier: Callable[[Callable[..., Any]], Callable[..., Any]],
         has_rules: Callable[[], bool],
     ) -> None:
-        """`run` runs the body, and `apply` does so under an autograd node."""
+        """`run` runs the body, and `applier` puts such a function under an autograd node."""
         self._modes: Modes = framework.modes
-        self._framework = framework
         self._definition = definition
-        self._run = run
-        self._apply = apply
+        if gates:
+            self._run = _run_action(framework, definition, run)
+            under_a_node = gates.new_gate(run)
+            gates.set_cases(under_a_node, [gates.Case((), (), self._run)])
+            self._apply = gates.Action("call", applier(under_a_node))
         # A rule for autocast may be registered by the operator's name, without for_torch().
         without_rules = Guard(Call(has_rules), False)
         without_autocast = Guard(Call(self._modes.is_autocasting), False, without_rules)
@@ -75,7 +77,9 @@ class Entry:
             if key in self._plain_calls:
                 return
             arguments = [
-                _of_scalar(value, each.scalar.choices) if each.scalar else _of_tensor(value)
+                _of_scalar(value, each.scalar.choices)
+                if each.scalar
+                else _of_tensor(value, self._modes)
                 for each, value in pairs
             ]
             requires_grad = any(each.requires_grad for each in tensors)
@@ -85,32 +89,31 @@ class Entry:
     def _set_cases(self) -> None:
         if not self._gate:
             return
-        run = self._run_action()
-        apply = gates.Action("call", self._apply)
         is_grad_enabled = Call(self._modes.torch.is_grad_enabled)
         cases = []
         for arguments, requires_grad in self._plain_calls.values():
             watchers = self._watchers
             if requires_grad:
                 cases.append(
-                    gates.Case(arguments, [Guard(is_grad_enabled, True), *watchers], apply)
+                    gates.Case(arguments, [Guard(is_grad_enabled, True), *watchers], self._apply)
                 )
                 watchers = [Guard(is_grad_enabled, False), *watchers]
-            cases.append(gates.Case(arguments, watchers, run))
+            cases.append(gates.Case(arguments, watchers, self._run))
         gates.set_cases(self._gate, cases)
 
-    def _run_action(self) -> Any:
-        definition = self._definition
-        if definition.mutated:
-            return gates.Action("call", self._run)
-        return gates.Action(
-            "run_body",
-            definition.body,
-            call_type=rules.Call,
-            definition=definition,
-            check_result=partial(rules.check_result, self._framework, definition),
-            run_inside=self._run,
-        )
+
+def _run_action(framework: Any, definition: Definition, run: Callable[..., Any]) -> Any:
+    """Return the gates' action that does what `run` does: it runs the body."""
+    if definition.mutated:
+        return gates.Action("call", run)
+    return gates.Action(
+        "run_body",
+        definition.body,
+        call_type=rules.Call,
+        definition=definition,
+        check_result=partial(rules.check_result, framework, definition),
+        run_inside=run,
+    )
 
 
 def allocations(torch: Any) -> list[Any]:
@@ -124,19 +127,11 @@ def _key_of_tensor(tensor: Any) -> object:
     return None if tensor is None else (type(tensor), tensor.dtype, tensor.requires_grad)
 
 
-def _of_tensor(tensor: Any) -> Any:
+def _of_tensor(tensor: Any, modes: Modes) -> Any:
     if tensor is None:
         return gates.Expected(None)
-    guards = [
-        Guard(Attribute("dtype"), tensor.dtype),
-        Guard(Attribute("requires_grad"), tensor.requires_grad),
-        Guard(Attribute("is_meta"), False),
-        Guard(Method("is_contiguous"), True),
-        Guard(Method("is_neg"), False),
-    ]
-    if tensor.is_complex():
-        guards.append(Guard(Method("is_conj"), False))
-    return gates.Expected(tensor, guards)
+    requires_grad = Guard(Attribute("requires_grad"), tensor.requires_grad)
+    return gates.Expected(tensor, [requires_grad, *modes.dense_guards(tensor)])
 
 
 def _is_free(value: Any, choices: tuple[object, ...]) -> bool:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from .. import short_cuts
-from ..guards import Call, Guard
+from ..guards import Attribute, Call, Guard, Method
 from .definitions import Definition
 
 
@@ -110,6 +110,16 @@ class Modes:
             if not each.is_contiguous() or each.is_neg() or each.is_conj():
                 return False
         return True
+
+    def dense_guards(self, tensor: Any) -> list[Guard]:
+        """Return guards for tensors of this one's type and dtype, which pass if `are_dense` would."""
+        guards = [
+            Guard(Attribute("dtype"), tensor.dtype),
+            Guard(Attribute("is_meta"), False),
+            Guard(Method("is_contiguous"), True),  # which no sparse tensor is
+            Guard(Method("is_neg"), False),
+        ]
+        return [*guards, Guard(Method("is_conj"), False)] if tensor.is_complex() else guards
 
     def resolved(self, tensor: Any) -> Any:
         """Return a gradient, or a copy of it if its values may not be those in its memory."""

@@ -43,6 +43,8 @@ class Action:
 
 
 class Case:
+    """Without `arguments`, it takes any."""
+
     def __init__(self, arguments: Sequence[Expected], guards: Sequence[Guard], action: Action):
         self.arguments = Expected((), items=arguments)
         self.guards = guards_for(guards, None)
