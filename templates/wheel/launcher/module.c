@@ -146,7 +146,7 @@ static COLD int make_types(PyObject *launcher) {
     bound_type = new_type("launcher.Launch", sizeof(Bound), hidden | Py_TPFLAGS_HAVE_VECTORCALL, bound_slots);
     descriptor_type = bound_type ? new_type("launcher.Field", sizeof(Descriptor), hidden, descriptor_slots) : NULL;
     gate_type = descriptor_type ? new_type("launcher.Gate", sizeof(Gate), hidden, gate_slots) : NULL;
-    return gate_type &&
+    return gate_type && publish(launcher, "Launch", new_reference(bound_type)) &&
            publish(launcher, "Subscript", new_type("launcher.Subscript", sizeof(Subscript), Py_TPFLAGS_BASETYPE, subscript_slots));
 }
 

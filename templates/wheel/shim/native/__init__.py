@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 MAX_PLANS = 64  # of one kernel
 
+# A launch never changes, so a copy of a model that keeps one may share it.
+launcher.Launch.__deepcopy__ = lambda launch, memo: launch
+
 
 class NativeKernel(launcher.Subscript, Kernel):  # type: ignore[misc]
     """A kernel whose C base class handles kernel[...]."""
