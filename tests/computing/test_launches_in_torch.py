@@ -1,5 +1,6 @@
 """What a plain launch owes to PyTorch's autograd and tracers, on the checked and the fast path."""
 
+import copy
 from functools import partial
 
 import pytest
@@ -59,6 +60,25 @@ def test_a_write_that_autograd_would_have_to_record_is_refused(add, ones, make):
         add(ones(), y)
     assert y.tolist() == [1] * 4
     loss.backward()  # a refused launch has counted no write
+
+
+@pytest.mark.filterwarnings("ignore:.*jit.script.*")
+def test_a_write_that_would_leave_a_tangent_behind_is_refused(add, ones):
+    forward_mode = torch.autograd.forward_ad
+    with forward_mode.dual_level():
+        dual, y = forward_mode.make_dual(ones(), ones()), ones()
+        with pytest.raises(ValueError, match=r"saxpy: parameter 'y'.*dual tensor"):
+            add(ones(), dual)
+        add(dual, y)
+    assert (dual.tolist(), y.tolist()) == ([1] * 4, [3] * 4)
+
+
+def test_a_model_that_keeps_a_launch_can_be_copied(add, ones):
+    model = torch.nn.Module()
+    model.add = add
+    y = ones()
+    copy.deepcopy(model).add(ones(), y)
+    assert y.tolist() == [3] * 4
 
 
 def test_an_optimizers_step(add, ones):

@@ -13,6 +13,7 @@ from ..drivers.devices import Devices
 from ..guards import Attribute, Call, Guard, Method, Reader
 
 PROXY_TRACER = "torch.fx.experimental.proxy_tensor"  # of make_fx
+NO_LEVEL = -1  # outside forward mode's dual_level
 IN_AN_OPERATOR = "Launch it in a function with @gpu.operator"
 
 
@@ -67,6 +68,11 @@ class Adapter(arrays.Adapter):
                     f"which would then be wrong. {IN_AN_OPERATOR} and a backward function, or "
                     "under torch.no_grad(). If the kernel only reads it, make the pointer const"
                 )
+            if self._has_tangent(tensor):
+                raise ValueError(
+                    f"{kernel}: {label} may be written, and got a dual tensor, whose tangent would "
+                    "then be wrong. Launch it in an autograd.Function that has a jvp"
+                )
 
     def note_writes(self, arrays: tuple[Any, ...]) -> None:
         """Increment the tensors' versions, so that a backward pass refuses one that it has saved."""
@@ -95,7 +101,10 @@ class Adapter(arrays.Adapter):
         reader.strides_step = view.item_size
         reader.has_memory = _has_memory
         without_gradients = Guard(Call(torch.is_grad_enabled), False)
-        reader.write_guards = (Guard(Attribute("requires_grad"), False, without_gradients),)
+        reader.write_guards = (
+            Guard(Attribute("requires_grad"), False, without_gradients),
+            self._is_not_dual,
+        )
         reader.note_writes = self._increment_versions
         reader.launch_guards = self._is_not_traced
         if view.device.driver.vendor == CPU:
@@ -106,6 +115,15 @@ class Adapter(arrays.Adapter):
         if len(view.device.driver.devices) > 1:
             reader.device += (Guard(Method("get_device"), view.device.index),)
         return reader
+
+    def _has_tangent(self, tensor: Any) -> bool:
+        return self.library.autograd.forward_ad.unpack_dual(tensor).tangent is not None
+
+    @cached_property
+    def _is_not_dual(self) -> Guard:
+        exact = Guard(self._has_tangent, False)
+        level = forward_level(self.library)
+        return Guard(Call(level), NO_LEVEL, exact) if level else exact
 
     def _tracer(self) -> str:
         """Return the name of the tracer that is recording a graph on this thread, or ""."""
@@ -182,6 +200,14 @@ class Adapter(arrays.Adapter):
             device_type=stream.device_type,
         )
         return int(found.cuda_stream)
+
+
+def forward_level(torch: Any) -> Callable[[], int] | None:
+    """Return a short cut that gives the level of forward-mode differentiation, or None."""
+    name = "_current_level"
+    path = "autograd.forward_ad.__dict__"
+    names = short_cuts.find(torch, path, lambda found: type(found[name]) is int)
+    return names and partial(names.get, name)
 
 
 def _gives_a_count(function: Callable[[], object]) -> bool:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from typing import Any
 
 from .. import short_cuts
+from ..arrays.torch import NO_LEVEL, forward_level
 from ..guards import Attribute, Call, Guard, Method
 from .definitions import Definition
 
@@ -54,14 +54,12 @@ class Modes:
         # The modes of torch.export, which are kept apart from the others.
         count_early = self._find("_ops._len_torch_dispatch_stack_pre_dispatch", _gives_int)
         has_function_mode = self._find("_C._is_torch_function_mode_enabled", _gives_int)
-        forward_mode = self._find(
-            "autograd.forward_ad.__dict__", lambda found: type(found["_current_level"]) is int
-        )
-        if not all((*functions, count_early, has_function_mode, forward_mode)):
+        level = forward_level(self.torch)
+        if not level or not all((*functions, count_early, has_function_mode)):
             return []
         return [
             *(Guard(Call(each), False) for each in functions),
-            Guard(Call(partial(forward_mode.get, "_current_level")), -1),
+            Guard(Call(level), NO_LEVEL),
             Guard(Call(has_function_mode), False, Guard(Call(count_early), 0)),
         ]
 
