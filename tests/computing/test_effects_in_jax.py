@@ -41,6 +41,24 @@ def counted(ops, function, *args):
     return result, ops.gpu.globals["tickets"].read()
 
 
+def test_a_kept_launch_without_arrays_runs_in_each_call(ops, x):
+    remember = ops.kernels.remember[1, 1]
+
+    @ops.gpu.operator
+    def seven(x):
+        out = ops.gpu.zeros_like(x, shape=())
+        remember(7.0)
+        ops.kernels.recall[1, 1](out)
+        return out
+
+    for _ in range(3):
+        remember(0.0)
+    jitted = jax.jit(seven)
+    for _ in range(2):
+        assert jitted(x) == 7
+        ops.gpu.globals["remembered"] = 0
+
+
 def test_calls_are_not_merged_dropped_or_reordered(ops, x):
     def three(x):
         first = ops.ticket(slowly(x))

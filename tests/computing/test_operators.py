@@ -78,6 +78,30 @@ def test_a_trace_leaves_other_threads_launches_alone(on_cpu):
     assert out.tolist() == (2 * X).tolist()  # while it was traced, and while it ran
 
 
+def test_a_trace_takes_a_kept_launch_that_has_a_fast_path(on_cpu):
+    remember, add = on_cpu.kernels.remember[1, 1], on_cpu.kernels.add_to[3, 32]
+    out = np.zeros(70, "f4")
+    for _ in range(3):
+        remember(1.0)
+        add(70, X, out)
+
+    @on_cpu.gpu.operator
+    def adds_to_another_array(x):
+        remember(2.0)
+        add(70, X, out)
+
+    with pytest.raises(TypeError, match="neither an argument"):
+        adds_to_another_array(X)
+    assert on_cpu.gpu.globals["remembered"].read() == 1 and out.tolist() == (3 * X).tolist()
+
+
+def test_a_trace_refuses_a_kernel_of_another_wheel(on_cpu, load):
+    other = load("operators_checked")
+    with pytest.raises(TypeError, match="remember, a kernel of another wheel"):
+        on_cpu.gpu.operator(lambda x: other.remember[1, 1](1.0))(X)
+    assert other.gpu.globals["remembered"].read() == 0
+
+
 def test_an_operator_calls_one_of_another_wheel(on_cpu, load):
     load("operators_checked")
     other = sys.modules["operators_checked"]

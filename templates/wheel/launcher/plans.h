@@ -164,7 +164,7 @@ static int try_plan(Plan *plan, PyObject *shape, PyObject *const *args, Py_ssize
         is_ready = pack(&packing, &plan->inputs[index], args[index]);
         params[index] = packet + plan->inputs[index].offset;
     }
-    const int is_launched = is_ready && are_long_enough(&packing) && may_write(plan->running, &packing) &&
+    const int is_launched = is_ready && are_long_enough(&packing) && may_launch(plan->running, &packing) &&
                             note_writes(&packing) && run(plan, &launch);
     end_packing(&packing);
     return is_launched;
@@ -185,7 +185,7 @@ static COLD int read_plan(PyObject *record, Plan *plan) {
     plan->shape_type = field(record, "shape_type");
     plan->extras = field(record, "extras");
     plan->guards = guards_field(record, "guards");
-    plan->running = optional_field(record, "running");
+    plan->running = field(record, "running");
     plan->on_launch = optional_field(record, "on_launch");
     plan->header_offset = number_field(record, "header_offset");
     plan->names_stream = number_field(record, "names_stream");

@@ -43,9 +43,9 @@ static int has_known_origin(PyObject* array, PyObject* call) {
   return is_known;
 }
 
-// Returns 0 if the kernel might write to an input of the operator that this thread is running.
-static int may_write(PyObject* running, const Packing* packing) {
-  if (!running) return 1;
+// Returns 0 if the kernel might write to an input of the operator that this thread is running, or if
+// the thread's launches are observed. launch_capture.py then keeps the inputs in a subclass of tuple.
+static int may_launch(PyObject* running, const Packing* packing) {
   PyObject* inputs = PyObject_GetAttr(running, inputs_name);
   if (!inputs) return 0;
   // Without inputs there is nothing to protect, which spares a plain launch the second attribute.

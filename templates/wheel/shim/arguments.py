@@ -116,6 +116,8 @@ class Arguments:
 
     def check_writes(self) -> None:
         """Raise if the launch would write to an operator's input, or behind a library's back."""
+        if refuse := getattr(running.inputs, "refuse_launch", None):  # see launch_capture.py
+            refuse(self._caller)
         written = [use for use in self.uses if use.pointer.is_written]
         for use in written:
             if any(use.view.value is each for each in running.inputs):

@@ -1,8 +1,8 @@
 """Launch capture: hands this thread's launches to an observer, at no cost to other launches.
 
-A fast path launches without checking for an observer. So while any thread has one, `kernel[...]`
-and `configure` are wrapped. The wrappers put the launch's shape in a CapturedShape, which no fast
-path takes.
+While any thread has an observer, `kernel[...]` and `configure` are wrapped. The wrappers put the
+launch's shape in a CapturedShape, which no fast path takes. A launch that was kept from before
+passes no wrapper, and ObservedInputs turns it away from the fast paths.
 """
 
 from __future__ import annotations
@@ -38,6 +38,16 @@ class Observer:
 
     def refuse(self, what: str) -> None:
         """Raise if `what` would happen now, during tracing, instead of when the operator runs."""
+
+
+class ObservedInputs(tuple[Any, ...]):
+    """As `running.inputs`, makes the C launcher of any wheel leave a launch to the checked path."""
+
+    observer: Observer
+
+    def refuse_launch(self, kernel: str) -> None:
+        """Raise if the observer is a trace. That takes every launch of its own wheel."""
+        self.observer.refuse(f"{kernel}, a kernel of another wheel")
 
 
 class _Thread(threading.local):
@@ -81,12 +91,17 @@ _wrappers = _Wrappers()
 @contextmanager
 def observed_by(observer: Observer) -> Iterator[None]:
     outer = thread.observer
+    inputs = running.inputs
+    observed = ObservedInputs(inputs)
+    observed.observer = observer
     _wrappers.add_user()
     thread.observer = observer
+    running.inputs = observed
     try:
         yield
     finally:
         thread.observer = outer
+        running.inputs = inputs
         _wrappers.drop_user()
 
 

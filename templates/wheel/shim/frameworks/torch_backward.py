@@ -75,10 +75,6 @@ class LaunchGuard(launch_capture.Observer):
         return False
 
 
-class CheckedInputs(tuple[Any, ...]):
-    """As `running.inputs`, makes the C launcher of any wheel leave a write to the checked path."""
-
-
 class Backward:
     # Sends the call through PyTorch's dispatcher, and returns what `compute` would.
     dispatch: Callable[[Given], Sequence[Any]]
@@ -238,13 +234,10 @@ class Backward:
             if name in ("data_ptr", "__dlpack__"):  # for a kernel of another wheel or library
                 guard.check()
 
-        outer_inputs = running.inputs
-        running.inputs = CheckedInputs(outer_inputs)
         try:
             with launch_capture.observed_by(guard), _function_mode(self._torch)(check):
                 return self.evaluate(self.dense(given))
         finally:
-            running.inputs = outer_inputs
             if guard.has_refused:  # whatever the launch has made of the error
                 raise RuntimeError(refusal) from None
 

@@ -123,7 +123,6 @@ class LaunchSpec:
         ]
         everything = [each for item in self.inputs for each in item.walk()]
         self.borrows = any(each.way == "borrowed" for each in everything)
-        self.writes = any(each.view and each.layout.is_written for each in everything)
         # One array of each library speaks for it.
         speakers = {each.view.adapter: each for each in everything if each.view}.values()
         self.guards = [

@@ -169,7 +169,7 @@ class Plan:
         self.names_stream = spec.names_stream
         self.borrows = spec.borrows
         self.guards = guards_for(spec.guards, None)
-        self.running = arguments.running if spec.writes else None
+        self.running = arguments.running
         has_two_copies = function.writes_variables and function.module.devices.has_cpu
         self.on_launch = function.note_variable_writes if has_two_copies else None
         self.sources = tuple(map(StreamSource, spec.streams))
