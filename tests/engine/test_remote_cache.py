@@ -435,6 +435,7 @@ def test_a_folder_that_is_not_there(tmp_path, machine, built):
     assert "unmounted cannot be read" in warning and not (tmp_path / "unmounted").exists()
 
 
-def test_an_editable_install_records_no_other_machine(tmp_path, web, machine):
+def test_an_editable_install_records_no_other_machine(tmp_path, web, machine, monkeypatch):
+    monkeypatch.delenv("GPU_BUILD_LAUNCHER")
     state = watched.build(projects.make(tmp_path / "p"), machine(with_password(web)[0])).state
     assert list(state["settings"]) == ["gpu-build.cache-dir"]

@@ -9,9 +9,20 @@
 #include <cuda_pipeline.h>
 
 #define I threadIdx.x
-struct Pair { float* in; int n; float* out; };
-struct Table { float* rows[4]; float* out; };
-struct Nested { int n; Pair pair; const float* scale; };
+struct Pair {
+  float* in;
+  int n;
+  float* out;
+};
+struct Table {
+  float* rows[4];
+  float* out;
+};
+struct Nested {
+  int n;
+  Pair pair;
+  const float* scale;
+};
 
 // Pointers that are only read.
 
@@ -63,9 +74,7 @@ __global__ void with_math(double* in, double* out, int n) {
 }
 __device__ __noinline__ float* at(const float* p, int i) { return const_cast<float*>(p) + i; }
 // out
-__global__ void shares_a_helper(float* in, const float* other, float* out) {
-  *at(out, I) = *at(in, I) + *at(other, I);
-}
+__global__ void shares_a_helper(float* in, const float* other, float* out) { *at(out, I) = *at(in, I) + *at(other, I); }
 __device__ __noinline__ float sum(float* p, int n) { return n > 1 ? sum(p, n / 2) * sum(p + n / 2, n / 2) : *p; }
 // out
 __global__ void recurses(float* in, float* out, int n) { *out = sum(in, n); }
@@ -79,7 +88,12 @@ __device__ __noinline__ void by_address(const Pair& p) { p.out[I] = p.in[p.n]; }
 __global__ void passes_a_struct(Pair p) { by_value(p); }
 // p.out
 __global__ void passes_its_address(const __grid_constant__ Pair p) { by_address(p); }
-struct Filter { float* in; float* out; float weights[9]; int n; };
+struct Filter {
+  float* in;
+  float* out;
+  float weights[9];
+  int n;
+};
 // f.out
 __global__ void reads_any_weight(Filter f) {
   float sum = 0;
@@ -92,8 +106,10 @@ __global__ void reads_any_row(Table t) { t.out[I] = t.rows[I % 4][0]; }
 __global__ void writes_behind_a_table(float** rows, float* in) { rows[I][0] = in[I]; }
 // out
 __global__ void may_be_in_place(const float* in, float* out) {
-  if (in == out) out[I] = 1;
-  else out[I + 1] = in[I];
+  if (in == out)
+    out[I] = 1;
+  else
+    out[I + 1] = in[I];
 }
 // out
 __global__ void scans(const float* first, float* second, float* out, int n) {
@@ -106,9 +122,14 @@ __global__ void scans(const float* first, float* second, float* out, int n) {
     previous = current;
   }
 }
-union Either { const float* in; float* out; };
+union Either {
+  const float* in;
+  float* out;
+};
 // e.out
-__global__ void in_a_union(Either e, bool is_output) { if (is_output) *e.out = 1; }
+__global__ void in_a_union(Either e, bool is_output) {
+  if (is_output) *e.out = 1;
+}
 
 // Pointers that are written, however indirectly.
 
@@ -120,8 +141,10 @@ __global__ void casts_const_away(const float* a, const int* b, const char* c, co
   memcpy(const_cast<char*>(d), in, 24);
 }
 __device__ __noinline__ void fill(float* p, int n) {
-  if (n > 1) fill(p, n / 2), fill(p + n / 2, n / 2), p[1] = 2;
-  else *p = 1;
+  if (n > 1)
+    fill(p, n / 2), fill(p + n / 2, n / 2), p[1] = 2;
+  else
+    *p = 1;
 }
 // a
 __global__ void fills_recursively(const float* a, int n) { fill(const_cast<float*>(a), n); }
@@ -183,7 +206,9 @@ __device__ const float weights[4] = {1, 2, 3, 5};
 // | stops
 __global__ void asserts(float* in) { assert(in[I] > 0); }
 // | stops
-__global__ void traps(int n) { if (n) __trap(); }
+__global__ void traps(int n) {
+  if (n) __trap();
+}
 // | prints
 __global__ void prints(float* in) { printf("%f\n", in[I]); }
 // out

@@ -27,7 +27,8 @@ typedef struct {
 
 static int matches(const Expected* expected, PyObject* value) {
   if (type_of(value) != expected->type || !passes_all(&expected->guards, value)) return 0;
-  if (expected->items && PyObject_Size(value) != expected->item_count) return 0;
+  if (!expected->items) return 1;
+  if (PyObject_Size(value) != expected->item_count) return 0;
   int is_match = 1;
   for (Py_ssize_t index = 0; is_match && index < expected->item_count; ++index) {
     PyObject* item = PySequence_GetItem(value, index);
