@@ -43,6 +43,9 @@ def value(tmp_path, monkeypatch):
         "T = {'a': [1]}\ndef put(a):\n    a.append(2)\nput(**T)\nx = T['a'][-1]",
         f"{TABLE}both = [T, T]\nboth[0]['a'] = 2{READ}",
         "L = [1]\nM = L\nM += [1]\nx = len(L)",
+        "L = next(each for each in ([], [1]) if each)\nL.append(2)\nx = L[-1]",
+        "L = next((each for each in (0,) if each), [1])\nL.append(2)\nx = L[-1]",
+        "L = next(each for each in [*[[1]]])\nL.append(2)\nx = L[-1]",
         "L = [2, 1]\nlast = L.pop()\nx = L[-1]",
         "L = [1]\n[L.append(each) for each in (2,)]\nx = L[-1]",
         "L = [2, 1]\nif L.pop():\n    pass\nx = L[-1]",
@@ -223,6 +226,66 @@ def test_the_sources_package_may_change_it(value, package):
     assert value("from .settings import A\nx = A\nhost = absent", files, "p/k.py") == 2
 
 
+PATCH = "import os\nos.environ['SCALE'] = '2'\ndef helper(): ...\n"
+LAZY = "def registered(f):\n    from p import patch\n    absent(f)\n"
+
+
+@pytest.mark.parametrize(
+    "host",
+    [
+        f"{LAZY}@registered\ndef host(): ...",
+        "if absent():\n    from . import patch",
+        "try:\n    import absent, p.patch\nexcept ImportError: ...",
+    ],
+)
+@pytest.mark.parametrize("first", ["from .patch import helper", "from p import patch"])
+def test_an_import_of_a_module_that_has_already_run_is_not_run(value, monkeypatch, first, host):
+    monkeypatch.setenv("SCALE", "1")
+    files = {"p/__init__.py": "from . import early, host", "p/patch.py": PATCH}
+    files |= {"p/early.py": first, "p/host.py": host}
+    assert value("import os\nx = os.getenv('SCALE')", files, "p/k.py") == "2"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("import two, three, two", 3),
+        ("import both, two, three", 2),
+        ("if s.A:\n    import three\nimport two, three", 2),
+        ("if not s.A:\n    import three\nimport two, three", 3),
+        ("if not s.A:\n    import both\nimport two\nimport both", 3),
+        ("def f():\n    import both\nf()\nimport two\nimport three", 2),
+        ("def f():\n    import three\nimport two\nf()", 3),
+        ("from p import bound\nimport two\nimport p.late", 3),
+        ("from p import bound\nimport two\nif s.A:\n    import p.bound", 3),
+        ("import circle\nimport three", 2),
+    ],
+)
+def test_modules_run_in_the_order_of_their_first_imports(value, tmp_path, text, expected):
+    three = "import s\ns.A = 3"
+    files = {"s.py": "A = 1", "two.py": "import s\ns.A = 2", "three.py": three}
+    files |= {"both.py": "import three\nimport two", "circle.py": "import k, both"}
+    files |= {"p/__init__.py": "bound = 0", "p/bound.py": three, "p/late.py": three}
+    found = value(f"import s\n{text}\nx = s.A", files)
+    in_python = projects.run(sys.executable, "-S", "-c", "import k; print(k.x)", cwd=tmp_path)
+    assert found == int(in_python.stdout) == expected
+
+
+def test_a_test_for_one_environment_variable_depends_on_no_other(value, monkeypatch):
+    monkeypatch.setenv("SCALE", "1")
+    text = "import os\nos.environ['OTHER'] = absent\ndel os.environ['SCALE']\n"
+    assert value(f"{text}x = 'SCALE' in os.environ") is False
+
+
+def test_a_package_that_imports_by_computed_names_is_refused_only_where_that_matters(value):
+    package = "import importlib\nfor name in ['p.extra']:\n"
+    package += "    globals().update(vars(importlib.import_module(name)))"
+    files = {"p/__init__.py": package, "p/extra.py": "A = 2"}
+    assert value("from p.extra import A as x", files, "p/k.py") == 2
+    with pytest.raises(BuildError, match=r"p/__init__.py:3: .*p.extra.*use an import statement"):
+        value("from p import A as x", files, "p/k.py")
+
+
 def test_reading_a_constant_through_sys_modules_changes_nothing(value):
     host = "def host():\n    found = sys.modules.get('settings')\n    return getattr(found, 'B', 0)"
     text = f"import settings, sys\n{host}\nabsent(host())\nx = settings.A"
@@ -280,6 +343,11 @@ def test_a_change_to_the_path_that_hides_nothing_holds_for_one_source(value, cha
         ("import importlib.util\nx = importlib.util.find_spec('triton.absent')", None),
         ("from transformers.utils import is_torch_npu_available as f\nx = f()", False),
         ("import logging\ndef f():\n    logging.getLogger(__name__).info('')\nx = f()", None),
+        (
+            "import torch\nname = next((each for each in ('cuda', 'xpu') if each), 'cpu')\n"
+            "gpu = getattr(torch, name)\nabsent(name, gpu.synchronize())\nx = gpu.is_available()",
+            True,
+        ),
         ("x = 1\nif __name__ != '__main__':\n    x = 2", 2),
     ],
 )

@@ -11,7 +11,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gpu_build_backend.frontends.triton import libraries, statements, uses
+from gpu_build_backend.frontends.triton import libraries, outline, statements, uses
+from gpu_build_backend.frontends.triton.import_order import ImportOrder
 from gpu_build_backend.frontends.triton.modules import (
     EVERY_NAME,
     LIBRARY,
@@ -23,8 +24,6 @@ from gpu_build_backend.frontends.triton.modules import (
 from gpu_build_backend.frontends.triton.mutability import Kind, Kinds
 
 _OWN_NAMESPACE = ("globals", "vars", "locals")
-_NAMESPACE_ATTRIBUTES = ("f_globals", "__globals__")
-_SETTERS = (("setattr",), ("delattr",), ("__setattr__",), ("object",))  # the last is mock.patch's
 _RUN_TEXT = ("exec", "eval")
 _IMPORTERS = ("importlib.import_module", "__import__")
 _FINDERS = (*_IMPORTERS, "sys.modules", "sys.modules.get")
@@ -62,7 +61,7 @@ class Effects:
         self._attribute_writers: dict[str, set[Code]] = defaultdict(set)  # by the attribute
         self._callers: dict[Code, set[Code]] = defaultdict(set)
         self.imported_by_text: dict[str, str] = {}  # the place of an import_module(), by stem
-        self.importers: dict[str, set[Code]] = defaultdict(set)  # by the stem that they import
+        self._importers: dict[str, set[Code]] = defaultdict(set)  # by the stem that they import
         self._watched: dict[Variable, Kind] = {}
         self._waiting: list[Variable] = []
 
@@ -153,6 +152,19 @@ class Effects:
             for code in self.running(self._attribute_writers[name])
         }
 
+    def first_importers(self, source: str) -> dict[str, set[Code]]:
+        """Return the top-level statements that may be the first to import each module."""
+        importers = {stem: self.running(codes) for stem, codes in self._importers.items()}
+        imports = defaultdict(set)
+        for stem, codes in importers.items():
+            for code in codes:
+                imports[code.unit].add(stem)
+        order = ImportOrder(self._project, source, imports)
+        return {
+            stem: {code for code in importers.get(stem, ()) if order.may_start(code.unit, stem)}
+            for stem in self.scanned
+        }
+
     def running(self, codes: set[Code]) -> set[Code]:
         """Return the top-level statements that may run any of this code."""
         found = set(codes)
@@ -177,16 +189,16 @@ class Effects:
     def _read(self, code: Code) -> Iterator[Code]:
         """Note what the code mentions, and yield the code that it may run."""
         module = code.module
-        for node in self._nodes(code, code.unit):
+        for node in self._nodes(code, outline.of_statement(module, code.unit)):
             if attribute := self._attribute_set_by(module, node):
                 self._attribute_writers[attribute].add(code)
             if isinstance(node, statements.Import):
                 for stem in self._project.run_by(module, node):
-                    self.importers[stem].add(code)
+                    self._importers[stem].add(code)
                     yield from self._top_level(stem)
-            elif isinstance(node, ast.Attribute) and node.attr in _NAMESPACE_ATTRIBUTES:
+            elif isinstance(node, ast.Attribute) and node.attr in outline.NAMESPACE_ATTRIBUTES:
                 self._mentions[Variable(module.stem, EVERY_NAME)].append(_Mention(code, node))
-            elif isinstance(node, ast.Name) and not module.scope_of(node):
+            elif isinstance(node, ast.Name):
                 for variable in self._note_name(code, node):
                     for called in self._definitions(variable):
                         if code.is_called or not self._only_names_a_definition(code):
@@ -195,29 +207,24 @@ class Effects:
 
     def _attribute_set_by(self, module: Module, node: ast.AST) -> str:
         """Return the attribute that the node sets, unless its owner is `self` or a library's."""
-        match node:
-            case ast.Attribute(owner, name, ast.Store() | ast.Del()):
-                pass
-            case ast.Call(function, [owner, ast.Constant(str(name)), *_]) if (
-                statements.dotted(function)[-1:] in _SETTERS
-            ):
-                pass
-            case _:
-                return ""
+        if not (found := outline.attribute_set_by(node)):
+            return ""
+        owner, name = found
         is_self = statements.dotted(owner) == ("self",)
         return "" if is_self or self._project.library_name(module, owner) else name
 
-    def _nodes(self, code: Code, node: ast.AST) -> Iterator[ast.AST]:
-        """Walk the code, without the bodies of functions that it only defines."""
-        yield node
-        is_defined_only = not code.is_called and self._is_defined_only(code.module, node)
-        skips_body = statements.is_jit(node) or is_defined_only
-        for child in ast.iter_child_nodes(node):
-            if not (skips_body and isinstance(child, ast.stmt)):
-                yield from self._nodes(code, child)
+    def _nodes(self, code: Code, nodes: list[ast.AST]) -> Iterator[ast.AST]:
+        """Yield an outline's nodes, with those in the bodies of the functions that may run."""
+        for node in nodes:
+            if not isinstance(node, statements.Function):
+                yield node
+            elif statements.is_jit(node):
+                continue
+            elif code.is_called or not self._is_defined_only(code.module, node):
+                yield from self._nodes(code, outline.of_body(code.module, node))
 
-    def _is_defined_only(self, module: Module, node: ast.AST) -> bool:
-        if not isinstance(node, statements.Function) or self._kinds.has_own_decorator(module, node):
+    def _is_defined_only(self, module: Module, node: statements.Function) -> bool:
+        if self._kinds.has_own_decorator(module, node):
             return False
         owner = module.parents[node]
         if not isinstance(owner, ast.ClassDef):
@@ -322,7 +329,7 @@ class Effects:
                 if not self._reads_a_constant(code.module, node, stem):
                     self._mentions[variable].append(_Mention(code, node))
         if is_import:
-            self.importers[stem].add(code)
+            self._importers[stem].add(code)
             self.imported_by_text[stem] = f"{code.module.file}:{lookup.lineno}"
             self.scan(stem)
 

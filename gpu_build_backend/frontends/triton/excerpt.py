@@ -8,7 +8,9 @@ without running any.
 from __future__ import annotations
 
 import ast
+import contextlib
 import copy
+import gc
 from collections.abc import Callable, Iterable, Iterator
 
 from gpu_build_backend.frontends.triton import effects, libraries, modules, statements, unknowns
@@ -18,6 +20,18 @@ from gpu_build_backend.frontends.triton.statements import Dotted, Import
 from gpu_build_backend.model.errors import BuildError
 
 LOAD = "__gpu_build_load__"  # the loader's function that runs the module with a stem
+
+
+@contextlib.contextmanager
+def _without_collection() -> Iterator[None]:
+    """Pause the garbage collector, which would walk a package's trees many times as they grow."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Excerpt:
@@ -36,6 +50,7 @@ class Excerpt:
         self._ordering: set[ast.AST] = set()  # imports that are kept for the modules that they run
         self._guarded: set[str] = set()  # modules whose failure to import would be caught
 
+    @_without_collection()
     def add_kernel(self, source: str, name: str) -> str:
         """Keep all that the kernel needs, and return the source's stem."""
         stem = modules.stem_of(source)
@@ -73,8 +88,9 @@ class Excerpt:
 
     def _pruned_import(self, stem: str, statement: Import) -> Iterator[ast.stmt]:
         if statement in self._ordering:
+            hidden = self.project.hidden_submodules(self.modules[stem], statement)
             for each in self.project.run_by(self.modules[stem], statement):
-                if each in self.modules:
+                if each in self.modules and each not in hidden:
                     load = ast.Call(ast.Name(LOAD, ast.Load()), [ast.Constant(each)], [])
                     yield ast.copy_location(ast.Expr(load), statement)
         fewer = copy.copy(statement)
@@ -104,7 +120,7 @@ class Excerpt:
         # Such a module may be imported for this effect alone, and the order of imports matters.
         meddling = {code.module.stem for code, each in changes if code.module.stem != each.stem}
         if meddling:
-            self._keep_imports_of(meddling, imported)
+            self._keep_imports_of(source, meddling, imported)
 
     def _keep_single_setter(self, source: str, setters: set[Code]) -> bool:
         """Keep the statements that set Triton's knobs, if one module that always runs has them all.
@@ -118,8 +134,9 @@ class Excerpt:
             return False
         codes = {*setters, *chain}
         self.for_effect.update(code.module.stem for code in codes)
-        self._ordering |= {code.unit for code in chain}
         self._keep_all(codes)
+        for code in chain:
+            self._keep_for_order(code.module, code.unit)
         return True
 
     def _plain_imports(self, start: str, end: str) -> list[Code] | None:
@@ -137,12 +154,13 @@ class Excerpt:
                         waiting.append(imported)
         return None
 
-    def _keep_imports_of(self, stems: set[str], imported: set[str]) -> None:
-        """Keep each chain of imports that leads from the `imported` modules to those in `stems`.
+    def _keep_imports_of(self, source: str, stems: set[str], imported: set[str]) -> None:
+        """Keep each chain of first imports from the `imported` modules to those in `stems`.
 
-        Also keep the plain import statements of every module that runs, since their order matters.
+        Also keep the plain imports that may start any module that runs, since their order matters.
         """
-        found = {code for stem in self.modules for code in self._effects.importers[stem]}
+        first = self._effects.first_importers(source)
+        found = {code for stem in self.modules for code in first[stem]}
         found = {code for code in found if isinstance(code.unit, Import)}
         waiting = sorted(stems - imported)
         for stem in waiting:
@@ -151,12 +169,22 @@ class Excerpt:
                     f"{place}: {self.project.file(stem)} may change what a kernel reads, and the "
                     "build cannot follow an import by text. Use an import statement."
                 )
-            importers = self._effects.running(self._effects.importers[stem])
+            importers = first[stem]
             waiting += sorted({code.module.stem for code in importers} - imported - set(waiting))
             found |= importers
-        self.for_effect.update(waiting, stems & self._packages)
-        self._ordering |= {code.unit for code in found}
-        self._keep_all(found)
+        self.for_effect.update(
+            waiting, stems & self._packages, (code.module.stem for code in found)
+        )
+        for code in sorted(found, key=_place):
+            self._keep_for_order(code.module, code.unit)
+
+    def _keep_for_order(self, module: Module, unit: ast.AST) -> None:
+        """Keep a statement for the modules that it runs, whether or not its names are needed."""
+        self._ordering.add(unit)
+        self._keep(module, unit)
+        # Only the import itself can tell whether it gets an attribute or runs a submodule.
+        for alias in self.project.hidden_submodules(module, unit).values():
+            self._need(module.stem, (statements.alias_name(alias),))
 
     def _keep_all(self, codes: Iterable[Code]) -> None:
         for code in sorted(codes, key=_place):
@@ -232,8 +260,7 @@ class Excerpt:
                     self._keep_import(imported, unit)
 
     def _keep_import(self, module: Module, node: Import) -> None:
-        self._ordering.add(node)
-        self._keep(module, node)
+        self._keep_for_order(module, node)
         self._keep_failures(module, node)
         for alias in node.names:
             if not self.project.source_of(module, node, alias):

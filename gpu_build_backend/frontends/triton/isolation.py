@@ -67,7 +67,7 @@ def without_other_modules(sources: Collection[str], own_prefix: str) -> Iterator
             if not is_known and _is_asked_by(sources, sys._getframe(1), _FINDERS_OF_PLUGINS):
                 raise Unanswerable(
                     f"a kernel depends on a search for the module {name}, which the build cannot "
-                    "follow"
+                    "follow. If it is the project's, use an import statement"
                 )
             return function(name, *args, **named)
 

@@ -34,6 +34,8 @@ def state(module: Module, node: ast.AST, path: Dotted) -> Dotted:
     match module.parents[node]:
         case ast.Subscript(_, ast.Constant(str(key))):
             return (*_ENVIRONMENT, key)
+        case ast.Compare(ast.Constant(str(key)), [ast.In() | ast.NotIn()]) if path == _ENVIRONMENT:
+            return (*_ENVIRONMENT, key)
         case ast.Call(function, [ast.Constant(str(key)), *_]) if function is node:
             if path[-1] in ("getenv", *_KEYED_METHODS):
                 return (*_ENVIRONMENT, key)

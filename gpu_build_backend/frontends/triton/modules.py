@@ -23,6 +23,7 @@ INSTALLED = frozenset({*sys.stdlib_module_names, "triton", "packaging"})
 _NEVER_THE_PROJECTS = INSTALLED | {"torch"}
 LIBRARY = ""  # the stem of every module that is not the project's
 EVERY_NAME = "*"
+_SCOPES = statements.Function | ast.Lambda | statements.Comprehension
 
 
 class Variable(NamedTuple):
@@ -44,6 +45,25 @@ def parse(text: bytes, file: str) -> ast.Module:
         raise BuildError(f"{file}:{error.lineno}: {error.msg}. Correct that line.") from None
 
 
+class _Parents(dict[ast.AST, ast.AST]):
+    """The parent of each node. Kernels' bodies are large, so they are left out until one is read."""
+
+    def __init__(self, tree: ast.Module) -> None:
+        self._tree = tree
+        waiting: list[ast.AST] = [tree]
+        for node in waiting:
+            is_kernel = statements.is_jit(node)
+            for child in statements.head_of(node) if is_kernel else ast.iter_child_nodes(node):
+                self[child] = node
+                waiting.append(child)
+
+    def __missing__(self, wanted: ast.AST) -> ast.AST:
+        nodes = ast.walk(self._tree)
+        found = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
+        self.update(found)
+        return found[wanted]
+
+
 class Module:
     """A parsed Python file, or a folder that has no __init__.py."""
 
@@ -60,8 +80,7 @@ class Module:
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:
-        nodes = ast.walk(self.tree)
-        return {child: node for node in nodes for child in ast.iter_child_nodes(node)}
+        return _Parents(self.tree)
 
     @cached_property
     def imports(self) -> dict[str, list[tuple[Import, ast.alias]]]:
@@ -89,7 +108,7 @@ class Module:
 
     def around(self, node: ast.AST) -> Iterator[ast.AST]:
         """Yield the nodes that hold this one, the innermost first."""
-        while node in self.parents:
+        while node is not self.tree:
             node = self.parents[node]
             yield node
 
@@ -108,8 +127,8 @@ class Module:
     def scope_of(self, name: ast.Name) -> ast.AST | None:
         """Return the function or comprehension to which this name is local, or None for a global."""
         node: ast.AST = name
-        while parent := self.parents.get(node):
-            if statements.is_local(name.id, parent, node):
+        for parent in self.around(name):
+            if isinstance(parent, _SCOPES) and statements.is_local(name.id, parent, node):
                 return parent
             node = parent
         return None
@@ -191,6 +210,27 @@ class Project:
                 is_member = isinstance(node, ast.ImportFrom) and alias.name != "*"
                 if is_member and self.has_submodule(self.module(stem), (alias.name,)):
                     yield inside(stem, alias.name)
+
+    def hidden_submodules(self, module: Module, node: ast.AST) -> dict[str, ast.alias]:
+        """Return the submodules that `from package import name` runs only if it finds no attribute."""
+        if not isinstance(node, ast.ImportFrom):
+            return {}
+        found = {}
+        for alias in node.names:
+            stem = self.source_of(module, node, alias)
+            if stem and self._may_hide(self.module(stem), alias.name):
+                found[inside(stem, alias.name)] = alias
+        return found
+
+    def _may_hide(self, package: Module, name: str) -> bool:
+        """Return whether the package has a submodule of this name, and may bind it without that."""
+        if not self.has_submodule(package, (name,)):
+            return False
+        if name in package.assigned or "*" in package.imports or "__getattr__" in package.binders:
+            return True
+        imports = package.imports.get(name, ())
+        submodule = inside(package.stem, name)
+        return any(submodule not in self.run_by(package, node) for node, _ in imports)
 
     def resolve(self, stem: str, path: Dotted) -> set[Reference]:
         """Return every variable that a dotted name may mean in a module, following its imports."""
@@ -280,5 +320,6 @@ def root_of(stem: str, imported: str) -> str:
     return inside(top_of(stem, imported), "..")
 
 
+@lru_cache(maxsize=16384)
 def inside(folder: str, *parts: str) -> str:
     return posixpath.normpath(posixpath.join(folder, *parts))

@@ -104,7 +104,7 @@ class Kinds:
     def stays_flat(self, module: Module, node: ast.AST) -> bool:
         """Return whether `node` is the `table` of `table[key] = value`, with a constant or code."""
         item = module.parents[node]
-        match module.parents.get(item):
+        match module.parents[item]:
             case ast.Assign([target], value) if target is item and isinstance(item, ast.Subscript):
                 return self._of_value(module, value) <= Kind.CODE
         return False
@@ -245,6 +245,13 @@ class Kinds:
             return Kind.CODE
         if only_reads(name) or name.startswith(_HANDLES):
             return Kind.CONSTANT
+        match call.args:
+            case [owner, _, *default] if name == "getattr":
+                # As `torch.cuda` is, any other part of PyTorch is only a mock.
+                if self._project.library_name(module, owner).partition(".")[0] == "torch":
+                    return self._of_all(module, default)
+            case [ast.GeneratorExp() as choices, *default] if name == "next":
+                return self._of_all(module, [*_possible_items(choices), *default])
         arguments = self._of_all(module, [*call.args, *(each.value for each in call.keywords)])
         if name in ("min", "max") or name.endswith(".constexpr"):
             return arguments
@@ -306,6 +313,17 @@ class Kinds:
                     return []
                 found.append((home, binder))
         return found
+
+
+def _possible_items(generator: ast.GeneratorExp) -> list[ast.expr]:
+    """Return the expressions that give a generator's items: `a` and `b` of `x for x in (a, b)`."""
+    match generator.elt, generator.generators:
+        case ast.Name(item), [
+            ast.comprehension(ast.Name(target), ast.Tuple(items) | ast.List(items))
+        ]:
+            if item == target:
+                return items
+    return [generator.elt]
 
 
 def _may_change_when_read(function: str) -> bool:

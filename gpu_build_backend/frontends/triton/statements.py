@@ -135,7 +135,25 @@ def dotted_names(node: ast.AST) -> Iterator[ast.expr]:
 
 def root_of(node: ast.AST) -> ast.Name:
     """Return the `a` of `a.b.c`."""
-    return next(each for each in ast.walk(node) if isinstance(each, ast.Name))
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    assert isinstance(node, ast.Name)
+    return node
+
+
+def head_of(function: ast.AST) -> list[ast.AST]:
+    """Return a function's parameters, decorators and annotation, which run when it is defined."""
+    return [each for each in ast.iter_child_nodes(function) if not isinstance(each, ast.stmt)]
+
+
+@functools.lru_cache(maxsize=4096)
+def names_in(scope: ast.AST) -> dict[str, list[ast.Name]]:
+    """Return every occurrence of each name within a function or a comprehension."""
+    found: dict[str, list[ast.Name]] = {}
+    for node in ast.walk(scope):
+        if isinstance(node, ast.Name):
+            found.setdefault(node.id, []).append(node)
+    return found
 
 
 def is_jit(node: ast.AST) -> bool:

@@ -167,7 +167,7 @@ class Uses:
         if (scope, name, kind) in self._followed or statements.is_jit(scope):
             return False
         self._followed.add((scope, name, kind))
-        uses = [each for each in ast.walk(scope) if isinstance(each, ast.Name) and each.id == name]
+        uses = statements.names_in(scope).get(name, ())
         return any(self._follow(module, each, kind) for each in uses if is_read(module, each))
 
 
@@ -192,8 +192,7 @@ def holders(module: Module, node: ast.expr) -> list[ast.expr]:
     """Return the reads of the local variable that the node is assigned to, or else the node."""
     match module.parents[node]:
         case ast.Assign([ast.Name(name) as target]) if scope := module.scope_of(target):
-            names = [each for each in ast.walk(scope) if isinstance(each, ast.Name)]
-            return [each for each in names if each.id == name and is_read(module, each)]
+            return [each for each in statements.names_in(scope)[name] if is_read(module, each)]
     return [node]
 
 
