@@ -43,6 +43,10 @@ def value(tmp_path, monkeypatch):
         "T = {'a': [1]}\ndef put(a):\n    a.append(2)\nput(**T)\nx = T['a'][-1]",
         f"{TABLE}both = [T, T]\nboth[0]['a'] = 2{READ}",
         "L = [1]\nM = L\nM += [1]\nx = len(L)",
+        "L = [1]\nM = [] if not L else L\nL.append([1])\nM[-1].append(2)\nx = M[-1][-1]",
+        "L = [1]\nM = L\nM.append([1])\nL[-1].append(2)\nx = M[-1][-1]",
+        "L = [1]\nM = L\nN = L\nN.append([1])\nfor each in M[1:]:\n    each[0] = 2\nx = M[1][0]",
+        "L = '1 1'.strip().split()[:]\nL.append(2)\nx = L[-1]",
         "L = next(each for each in ([], [1]) if each)\nL.append(2)\nx = L[-1]",
         "L = next((each for each in (0,) if each), [1])\nL.append(2)\nx = L[-1]",
         "L = next(each for each in [*[[1]]])\nL.append(2)\nx = L[-1]",
@@ -195,6 +199,9 @@ SETTINGS = {"settings.py": f"{TABLE}A = 1\ndef put():\n    global A\n    A = 2"}
         ("import settings as s\ns.A = 2\nfrom settings import A as x", ""),
         ("import settings\nalias = settings\nalias.A = 2\nx = settings.A", ""),
         ("import settings\nx = getattr(settings, 'A', 0) + 1", ""),
+        ("import settings\nx = settings.__dict__['A'] + 1", ""),
+        ("import settings\nsettings.__dict__['A'] = 2\nx = settings.A", ""),
+        ("import other\nother.L = [[1]]\nother.L[0].append(2)\nx = other.L[0][-1]", "L = []"),
         ("import settings\nx = vars(settings).get('A', 0) + 1", ""),
         (f"import other\nfrom settings import T{READ}", "from settings import *\nT['a'] = 2"),
         (
@@ -269,6 +276,13 @@ def test_modules_run_in_the_order_of_their_first_imports(value, tmp_path, text, 
     found = value(f"import s\n{text}\nx = s.A", files)
     in_python = projects.run(sys.executable, "-S", "-c", "import k; print(k.x)", cwd=tmp_path)
     assert found == int(in_python.stdout) == expected
+
+
+def test_a_function_that_is_named_after_its_module_is_not_taken_for_it(value):
+    files = {"p/__init__.py": "from .scan import scan\nfrom . import host"}
+    files["p/scan.py"] = "A = 2\nunused = absent\ndef scan():\n    return A"
+    files["p/host.py"] = "from p import scan\nabsent(scan())"
+    assert value("from p import scan\nx = scan()", files, "p/k.py") == 2
 
 
 def test_a_test_for_one_environment_variable_depends_on_no_other(value, monkeypatch):
@@ -348,6 +362,11 @@ def test_a_change_to_the_path_that_hides_nothing_holds_for_one_source(value, cha
             "gpu = getattr(torch, name)\nabsent(name, gpu.synchronize())\nx = gpu.is_available()",
             True,
         ),
+        (
+            "x = str(90).split(':')[0].lower()\ny = x.startswith('9')\nabsent(x, y)\nx += str(y)",
+            "90True",
+        ),
+        ("A = [2]\nB = [4] if not A else A\nfor each in B:\n    absent(each)\nx = B[0]", 2),
         ("x = 1\nif __name__ != '__main__':\n    x = 2", 2),
     ],
 )

@@ -80,7 +80,7 @@ class Effects:
         namespaces = {Variable(each.stem, EVERY_NAME) for each in needed}
         kinds |= dict.fromkeys(namespaces, Kind.DATA)
         writes = []
-        for variable in [each for each in kinds if self._kinds.starts_flat(each)]:
+        for variable in filter(self._starts_flat, list(kinds)):
             own = self._writes({variable: Kind.FLAT})
             if all(self._keeps_flat(*each) for each in own):
                 writes += own
@@ -123,6 +123,9 @@ class Effects:
                 ):
                     found.append((variable, mention))
         return found
+
+    def _starts_flat(self, variable: Variable) -> bool:
+        return not self._rebinders[variable] and self._kinds.starts_flat(variable)
 
     def _keeps_flat(self, variable: Variable, write: _Mention) -> bool:
         if self._watched[variable] < Kind.FLAT or not self.running({write.code}):
@@ -273,6 +276,8 @@ class Effects:
             node = chain[max(len(chain) - len(attributes) - 1, 0)]
             if variable.stem == LIBRARY:
                 self._note_library_write(code, chain[-1], (variable.name, *attributes))
+            elif variable.name == EVERY_NAME and uses.is_never_a_module(module, node):
+                continue
             elif uses.is_read(module, node):
                 self._mentions[variable].append(_Mention(code, node))
                 yield variable

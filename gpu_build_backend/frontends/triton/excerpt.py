@@ -13,7 +13,14 @@ import copy
 import gc
 from collections.abc import Callable, Iterable, Iterator
 
-from gpu_build_backend.frontends.triton import effects, libraries, modules, statements, unknowns
+from gpu_build_backend.frontends.triton import (
+    effects,
+    libraries,
+    modules,
+    statements,
+    unknowns,
+    uses,
+)
 from gpu_build_backend.frontends.triton.effects import Code, Effects
 from gpu_build_backend.frontends.triton.modules import LIBRARY, Module, Project, Reference, Variable
 from gpu_build_backend.frontends.triton.statements import Dotted, Import
@@ -226,11 +233,13 @@ class Excerpt:
             self._keep(module, test)
         if isinstance(unit, Import):
             return
+        called = _only_called(module, unit)
         for path in sorted(statements.read(unit)):
             self._need(module.stem, path)
             self._read |= self.project.resolve(module.stem, path)
-            for variable, _ in sorted(self.project.resolve(module.stem, path)):
-                if variable.name == modules.EVERY_NAME:  # a module is used as a value
+            for variable, attributes in sorted(self.project.resolve(module.stem, path)):
+                if variable.name == modules.EVERY_NAME and (attributes or path not in called):
+                    # A module is used as a value, or through its `__dict__`.
                     self._need_every_name(self.project.module(variable.stem))
         for node in statements.dotted_names(unit):
             self._note_library_state(module, node)
@@ -295,6 +304,13 @@ class Excerpt:
                 _, *inner = alias.name.split(".")
                 top = modules.top_of(stem, alias.name)
                 self._need(top, tuple(inner) if alias.asname else path[1:])
+
+
+def _only_called(module: Module, unit: ast.AST) -> set[Dotted]:
+    """Return the dotted names that a statement only calls or indexes, so that none is a module."""
+    nodes = set(statements.dotted_names(unit))
+    called = {each for each in nodes if uses.is_never_a_module(module, each)}
+    return set(map(statements.dotted, called)) - set(map(statements.dotted, nodes - called))
 
 
 def _place(code: Code) -> tuple[str, int]:

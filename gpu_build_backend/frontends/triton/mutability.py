@@ -78,8 +78,13 @@ class Kinds:
                 self._calls = calls
         return self._known[variable]
 
-    def starts_flat(self, variable: Variable) -> bool:
-        """Return whether the variable is only ever bound to literals of constants or code."""
+    def starts_flat(self, variable: Variable, aliases: tuple[Variable, ...] = ()) -> bool:
+        """Return whether the variable is only ever bound to literals of constants or code.
+
+        It may get one through another such variable, whose own changes are followed too.
+        """
+        if variable.stem == LIBRARY or variable in aliases:
+            return False
         module = self._project.module(variable.stem)
         values = []
         for binder in self._project.binders(variable):
@@ -90,13 +95,20 @@ class Kinds:
                     values.append(value)
                 case _:
                     return False
-        is_flat = bool(values) and all(self._is_flat(module, each) for each in values)
+        is_flat = bool(values) and all(
+            self._is_flat(module, each, (*aliases, variable)) for each in values
+        )
         return is_flat and variable.name not in module.rebound
 
-    def _is_flat(self, module: Module, node: ast.expr) -> bool:
+    def _is_flat(self, module: Module, node: ast.expr, aliases: tuple[Variable, ...]) -> bool:
         match node:
             case ast.IfExp(_, first, second):
-                return self._is_flat(module, first) and self._is_flat(module, second)
+                return all(self._is_flat(module, each, aliases) for each in (first, second))
+            case ast.Name(name):
+                found = self._project.resolve(module.stem, (name,))
+                return bool(found) and all(
+                    not attributes and self.starts_flat(each, aliases) for each, attributes in found
+                )
             case ast.List(items) | ast.Set(items) | ast.Dict(_, items):
                 return self._of_all(module, items) <= Kind.CODE
         return False
@@ -212,6 +224,12 @@ class Kinds:
                 return self._of_all(module, parts)
             case ast.BinOp(first, _, second) | ast.IfExp(_, first, second):
                 return self._of_all(module, [first, second])
+            case ast.Call(ast.Attribute(_, "startswith" | "endswith")):
+                return Kind.CONSTANT
+            case ast.Call(ast.Attribute(text, "lower" | "upper" | "strip")) | ast.Subscript(
+                ast.Call(ast.Attribute(text, "split")), ast.Constant()
+            ) if self._of_value(module, text) == Kind.CONSTANT:
+                return Kind.CONSTANT
             case ast.Call():
                 return self._of_call(module, node)
             case ast.Name() | ast.Attribute() if statements.dotted(node):

@@ -188,6 +188,17 @@ def is_read(module: Module, node: ast.Name | ast.Attribute) -> bool:
     return isinstance(node.ctx, ast.Load) or isinstance(module.parents[node], ast.AugAssign)
 
 
+def is_never_a_module(module: Module, node: ast.expr) -> bool:
+    """Return whether the node is called or indexed, as no module can be.
+
+    After `from .scan import scan` in a package, `scan` may mean the function or its module.
+    """
+    match module.parents[node]:
+        case ast.Call(used) | ast.Subscript(used):
+            return used is node
+    return False
+
+
 def holders(module: Module, node: ast.expr) -> list[ast.expr]:
     """Return the reads of the local variable that the node is assigned to, or else the node."""
     match module.parents[node]:
