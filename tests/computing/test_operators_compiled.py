@@ -210,7 +210,7 @@ def test_an_exported_program_loads_in_another_process(site, tmp_path):
                 return ops.cube(x) + ops.draw(x)
         ops.cube.for_torch()
         program = torch.export.export(Model(), (torch.ones(1),), strict=False)
-        torch.export.save(program, "{tmp_path}/m.pt2")
+        torch.export.save(program.run_decompositions(), "{tmp_path}/m.pt2")
     """
     use = f"""
         import torch, operators_on_cpu

@@ -49,6 +49,19 @@ def test_an_autocast_rule(ops, rand, times, by_name):
     close(times(x, x), x * x)
 
 
+def test_an_autocast_rule_for_a_type_that_no_kernel_takes(ops, rand, times):
+    x = rand(4, dtype=torch.double).float()
+    narrow = x.bfloat16()
+    for each in (times, ops.accumulate):
+        needs("register_autocast")(each.for_torch(), x.device.type, torch.float32)
+    with torch.autocast(x.device.type):
+        for wrap in (lambda function: function, compiled):
+            close(wrap(times)(narrow, x), narrow.float() * x)
+            close(wrap(ops.accumulate)(narrow, x.clone()), narrow.float() + x)
+            with pytest.raises(RuntimeError, match=r"accumulate mutates 'out', .* went to a copy"):
+                wrap(ops.accumulate)(x, narrow)
+
+
 @pytest.mark.filterwarnings("ignore:(?s).*Overriding a previously registered kernel")
 def test_a_kernel_and_a_gradient_of_the_user(ops, rand, times):
     x = rand(4, grad=True)
@@ -126,6 +139,100 @@ def test_a_sharding_rule(ops, rand, times, mesh):
         result = function(x, x).to_local()
         close((result, *torch.autograd.grad(result.sum(), local)), (local * local, 2 * local))
     close(ops.summary(x)[2].to_local(), (local < 0).int())
+
+
+def test_a_mutated_dtensor_is_not_redistributed(ops, rand, mesh):
+    from torch.distributed.tensor import DTensor, Replicate, Shard
+    from torch.distributed.tensor.experimental import register_sharding
+
+    register_sharding(ops.accumulate.for_torch())(lambda x, total: [([], [Shard(0), Shard(0)])])
+    x = DTensor.from_local(rand(2), mesh, [Shard(0)])
+    for function in (ops.accumulate, compiled(ops.accumulate)):
+        total = DTensor.from_local(rand(2).zero_(), mesh, [Shard(0)])
+        function(x, total)
+        close(total.to_local(), x.to_local())
+        with pytest.raises(RuntimeError, match=r"accumulate mutates .* went to a copy"):
+            function(x, DTensor.from_local(rand(4), mesh, [Replicate()]))
+
+
+def test_a_name_that_ends_in_an_underscore(ops, rand, mesh):
+    from torch.distributed.tensor import DTensor, Shard
+    from torch.distributed.tensor.experimental import register_sharding
+
+    @ops.gpu.operator(mutates=["total"])
+    def add_(x, total):
+        return ops.accumulate(x, total)
+
+    @ops.gpu.operator(mutates=["total"])
+    def add_and_cube_(x, total):
+        return ops.cube(add_(x, total))
+
+    rows = Shard(0)
+    register_sharding(add_.for_torch())(lambda x, total: [([], [rows, rows])])
+    register_sharding(add_and_cube_.for_torch())(lambda x, total: [([rows], [rows, rows])])
+    local = rand(2)
+    x, total = (DTensor.from_local(local.clone(), mesh, [rows]) for _ in range(2))
+    close(add_(x, total).to_local(), 2 * local)
+    close(add_and_cube_(x, total).to_local(), (3 * local) ** 3)
+
+
+def test_a_sharding_follows_each_scalar(ops, rand, mesh, short_cuts):
+    from torch.distributed.tensor import DTensor, Partial, Shard
+    from torch.distributed.tensor.experimental import register_sharding
+
+    @ops.gpu.operator
+    def reduce(x, mode: str, width: float):
+        return ops.gpu.zeros_like(x, int(width))
+
+    register_sharding(reduce.for_torch())(
+        lambda x, mode, width: [([Partial(mode)], [Shard(0), None, None])]
+    )
+    x = DTensor.from_local(rand(2), mesh, [Shard(0)])
+    assert reduce(x, "sum", 1.0).shape == reduce(x, "sum", 1.5).shape == (1,)
+    for mode, width in (("max", 1.0), ("sum", 2.0)):
+        if not short_cuts:
+            with pytest.raises(RuntimeError, match="Put an int parameter before 'mode'"):
+                reduce(x, mode, width)
+        else:
+            result = reduce(x, mode, width)
+            assert (result.placements, result.shape) == ((Partial(mode),), (width,))
+
+
+def test_an_unused_result_that_is_a_dtensor(ops, rand, times, mesh):
+    from torch.distributed.tensor import DTensor, Shard
+    from torch.distributed.tensor.experimental import register_sharding
+
+    pair = ops.gpu.operator(lambda x: (ops.multiply(x), ops.multiply(x)))
+    pair.backward(lambda inputs, output, grad: grad[0] + grad[1])
+    register_sharding(pair.for_torch())(lambda x: [([Shard(0), Shard(0)], [Shard(0)])])
+    local = rand(2, grad=True)
+    pair(DTensor.from_local(local, mesh, [Shard(0)]))[1].to_local().sum().backward()
+    close(local.grad, torch.ones_like(local))
+
+
+@pytest.mark.filterwarnings("ignore:.*(nested tensors|Sparse CSR)")
+def test_what_pytorch_cannot_pass_on_is_named(ops, rand, times):
+    x = rand(2, 2)
+    for function in (times, ops.multiply):
+        for _ in range(2):
+            with pytest.raises(RuntimeError, match=r"backward function of .* vectorize=True"):
+                torch.autograd.functional.jacobian(function, (x, x), vectorize=True)
+            torch.autograd.functional.jacobian(function, (x, x))
+    for sparse in (x.to_sparse(), x.to_sparse_csr()):
+        with pytest.raises(TypeError, match=r"times: 'b' has torch.sparse.*to_dense"):
+            times(x, sparse)
+    for layout in (torch.strided, torch.jagged):
+        with pytest.raises(TypeError, match=r"multiply: '.*' is nested"):
+            ops.multiply(torch.nested.nested_tensor([x, x[:1]], layout=layout, device=x.device))
+    with pytest.raises(ValueError, match=r"accumulate: .* lazily negated"):
+        ops.accumulate(rand(1), torch.complex(rand(1), rand(1)).conj().imag)
+
+    @ops.gpu.operator
+    def seeded(x, seed: int):
+        return ops.cube(x)
+
+    with pytest.raises(ValueError, match=r"seeded: 'seed' .* signed 64-bit"):
+        seeded(x.to("meta"), 2**63)
 
 
 def test_a_backward_function_that_launches_takes_no_dtensor(ops, rand, times, mesh):

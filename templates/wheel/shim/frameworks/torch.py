@@ -15,6 +15,7 @@ from .definitions import Definition
 from .torch_autograd import Gradient
 from .torch_compiler import Compiler
 from .torch_entry import Entry, allocations
+from .torch_failures import explain_call
 from .torch_library import Registered
 from .torch_modes import Modes
 from .torch_schemas import lock
@@ -98,7 +99,11 @@ class Framework(eager.Eager):
         return operator
 
     def call(self, definition: Definition, args: Sequence[Any]) -> Any:
-        return self.operator_of(definition).call(args)
+        try:
+            return self.operator_of(definition).call(args)
+        except (RuntimeError, ValueError) as error:
+            explain_call(self.library, definition, args, error)
+            raise
 
     def entry(self, definition: Definition, checked_path: Callable[..., Any]) -> Callable[..., Any]:
         return self.operator_of(definition).entry.function(checked_path)

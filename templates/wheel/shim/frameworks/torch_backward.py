@@ -14,6 +14,7 @@ from ..kernel import Dispatcher
 from ..launch import Config
 from . import gates, launch_capture, rules
 from .definitions import Definition
+from .torch_failures import explain_backward
 from .torch_modes import Modes
 
 MAX_CASES = 16
@@ -98,11 +99,27 @@ class Backward:
                 self._learn(given, tensors)
             return self._compute(given, tensors)
         if modes.are_distributed(tensors):  # the operators that it calls have the sharding rules
+            given = self._with_distributed_grads(given)
             return self._without_launches(given, "cannot take a DTensor's gradient")
-        given = given._replace(grads=[modes.resolved(each) for each in given.grads])
-        if is_plain and modes.have_memory(given.values):
-            return self.compute(given)
-        return self.dispatch(given)
+        try:
+            given = given._replace(grads=[modes.resolved(each) for each in given.grads])
+            if is_plain and modes.have_memory(given.values):
+                return self.compute(given)
+            return self.dispatch(given)
+        except RuntimeError as error:
+            explain_backward(self._definition.name, tensors, error)
+            raise
+
+    def _with_distributed_grads(self, given: Given) -> Given:
+        """Replicate the plain zeros that autograd makes up as an unused result's gradient."""
+        model = next(each for each in given.values if hasattr(each, "placements"))
+        grads = [
+            type(model).from_local(each, model.device_mesh, run_check=False)
+            if type(each) in self._modes.plain_types
+            else each
+            for each in given.grads
+        ]
+        return given._replace(grads=grads)
 
     def _learn(self, given: Given, tensors: tuple[Any, ...]) -> None:
         """Let the gate send later calls like this one straight to `_compute`."""
@@ -134,6 +151,9 @@ class Backward:
                 gradients = self._evaluate_guarded(given, tensors, versions is None)
             else:
                 gradients = self.evaluate(given)
+        except (RuntimeError, TypeError) as error:
+            explain_backward(definition.name, tensors, error)
+            raise
         finally:
             running.call = outer
             running.inputs = outer_inputs

@@ -41,6 +41,7 @@ class Compiler:
         self._modes = modes
         self._torch = modes.torch
         self._ordered: dict[str, Any] = {}
+        self._untraced: set[Any] = set()  # the overloads that are kept in case they have effects
         self._graphs: weakref.WeakKeyDictionary[Any, Graph] = weakref.WeakKeyDictionary()
 
     def is_exporting(self) -> bool:
@@ -106,7 +107,21 @@ class Compiler:
 
     def keep(self, overload: Any) -> None:
         """Keep the passes over a graph from dropping calls whose results are unused."""
+        self._untraced.discard(overload)
         self._torch.fx.node.has_side_effect(overload)
+
+    def keep_until_traced(self, overload: Any) -> None:
+        """Keep a new overload, since a loaded program loses its unused calls before any trace."""
+        self.keep(overload)
+        self._untraced.add(overload)
+
+    def release(self, overload: Any) -> None:
+        """Let passes drop the unused calls of an overload whose first trace has no effects."""
+        if overload in self._untraced:
+            self._untraced.discard(overload)
+            path = "fx.node._side_effectful_functions"
+            if kept := short_cuts.find(self._torch, path, lambda found: type(found) is set):
+                kept.discard(overload)
 
     def ordered(
         self, name: str, parameters: str, count: int, real: Callable[..., Any], fake: Any

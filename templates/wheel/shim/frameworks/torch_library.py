@@ -17,7 +17,9 @@ from .torch_backward import Given
 from .torch_backward_operator import BackwardOperator
 from .torch_compiler import Compiler, described
 from .torch_modes import Modes
+from .torch_passing import note_arguments, passed_on
 from .torch_schemas import Form, Library, as_list, lock, tensors, unlisted
+from .torch_sharding import Sharding
 from .tracing import Outline
 
 # The dispatch keys for which users register rules and kernels, beside those that replace ours.
@@ -75,6 +77,7 @@ class Registered:
         self._definition = definition
         self._gradient = gradient
         self._run = run
+        self._sharding = Sharding(modes, definition)
         self._overloads: dict[int | None, Overload] = {}
         self._counts: dict[object, int] = {}  # of the last call of each kind
         self.exposed: list[Overload] = []  # those that for_torch() has returned
@@ -96,13 +99,16 @@ class Registered:
 
     def _define(self, count: int | None) -> Overload:
         returns = "Tensor[]" if count is None else tensors(count)
+        # DTensor returns the first argument as the result of an operator whose name ends in `_`.
+        dot = "" if self._library.name.endswith("_") else "."
         overload = self._library.define(
-            f".results_{count}" if self._overloads else "",
+            f"{dot}results_{count}" if self._overloads else "",
             f"({self._library.parameters(may_mutate=True)}) -> {returns}",
             partial(self._real, count),
             partial(self._fake, count),
             partial(self._with_autograd, count),
         )
+        self._compiler.keep_until_traced(overload)
         name = overload.name()
         dump = short_cuts.find(self._torch, "_C._dispatch_dump", lambda f: "Autograd" in f(name))
         return Overload(overload, count, dump and Guard(Call(partial(dump, name)), dump(name)))
@@ -154,7 +160,7 @@ class Registered:
         # A call with memory takes the last count, so that a new size or seed needs no trace.
         count = self._counts.get(kind) if self._modes.have_memory(args) else None
         if count is None:
-            count = self._counts[kind] = self._traced_form(args).new_count
+            count = self._count(kind, args)
         try:
             return self._call_overload(self._choose(count), args)
         except Miscount as error:
@@ -164,7 +170,18 @@ class Registered:
         self._counts[kind] = finished.form.new_count
         return self._call_overload(self._choose(finished.form.new_count), args, finished)
 
-    def _choose(self, count: int) -> Overload:
+    def _count(self, kind: object, args: Sequence[Any]) -> int | None:
+        """Return the number of results to expect. A wrong one costs only time."""
+        try:
+            self._counts[kind] = self._traced_form(args).new_count
+        except Exception:
+            # A rule may give the body other arguments, as one for autocast does.
+            for each in filter(self._has_rules, (*self.exposed, self._default)):
+                return each.new_count
+            raise
+        return self._counts[kind]
+
+    def _choose(self, count: int | None) -> Overload:
         """Return the overload for a call with this many results, with the user's rules if any."""
         if self._definition.mutated:
             fitting = [self.overload(count)]
@@ -189,7 +206,21 @@ class Registered:
         run = overload.call
         if self._torch.is_inference_mode_enabled():  # then the dispatcher skips our autograd kernel
             run = partial(self._lower, overload.new_count, run)
+        if self._definition.mutated and self._modes.is_autocasting():
+            run = partial(self._without_casts, run)
         return self._result_of(run, args, finished)
+
+    def _without_casts(self, run: Callable[..., Any], *args: Any) -> Any:
+        """Call `run`, and raise if a rule for autocast has replaced a mutated tensor by a copy."""
+        returned, passed = passed_on(self._definition, run, args)
+        for at in self._definition.mutated:
+            if passed and args[at] is not None and passed[at].dtype != args[at].dtype:
+                raise RuntimeError(
+                    f"{self._definition.name} mutates {self._definition.parameters[at].name!r}, "
+                    f"which its autocast rule has cast to {passed[at].dtype}, so the write went to "
+                    "a copy. Pass a tensor of that type"
+                )
+        return returned
 
     def _result_of(
         self, run: Callable[..., Any], args: Sequence[Any], finished: Finished | None
@@ -224,6 +255,7 @@ class Registered:
             return self._returned(count, finished.form, finished.new)  # the body has run already
         plain = self._plain(args)
         result = self._run(*plain)
+        note_arguments(self._definition, args)
         form = Form.of(result, plain)
         return self._returned(count, form, form.new_among(result))
 
@@ -242,6 +274,9 @@ class Registered:
         new = [first.new_empty(each.shape, dtype=each.dtype) for each in traced]
         if self._needs_order(outline, form):
             self._compiler.keep(self._overloads[count].call)
+        else:
+            self._compiler.release(self._overloads[count].call)
+        note_arguments(self._definition, args)
         if is_in_front_end and not torch_compiler.thread.is_in_operator:
             gradients = self._traced_gradients(plain, form.result_from(new, plain))
             self._compiler.tag_caches((described(new), form, sorted(outline.effects), gradients))
@@ -291,6 +326,9 @@ class Registered:
     def _lower(self, count: int | None, below: Callable[..., Any], *args: Any) -> Any:
         """Go on below autograd. For a compiler, add what it must know of the call."""
         self._modes.note_writes(self._definition, args)
+        if self._modes.are_distributed(args):
+            self._sharding.key_cache(self._overloads[count].call, args, self._outline)
+            below = partial(self._sharding.call, below)
         if not self._compiler.is_tracing(args):
             return below(*args)
         self._compiler.enter_graph_of(self._modes.tensors(args)[0])
