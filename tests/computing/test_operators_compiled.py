@@ -210,12 +210,13 @@ def test_an_exported_program_loads_in_another_process(site, tmp_path):
                 return ops.cube(x) + ops.draw(x)
         ops.cube.for_torch()
         program = torch.export.export(Model(), (torch.ones(1),), strict=False)
-        torch.export.save(program.run_decompositions(), "{tmp_path}/m.pt2")
+        if torch.__version__ >= "2.5":  # 2.4 cannot order the calls
+            program = program.run_decompositions()
+        torch.export.save(program, "{tmp_path}/m.pt2")
     """
     use = f"""
         import torch, operators_on_cpu
         print(torch.export.load("{tmp_path}/m.pt2").module()(torch.tensor([2.0])).item())
     """
     projects.python(save, site("operators_on_cpu"))
-    draws = 2 if torch.__version__ >= "2.5" else 1  # 2.4 drops an unused call when it loads
-    assert projects.python(use, site("operators_on_cpu")).stdout == f"{8.0 + draws}\n"
+    assert projects.python(use, site("operators_on_cpu")).stdout == "10.0\n"
