@@ -220,3 +220,17 @@ def test_an_exported_program_loads_in_another_process(site, tmp_path):
     """
     projects.python(save, site("operators_on_cpu"))
     assert projects.python(use, site("operators_on_cpu")).stdout == "10.0\n"
+
+    draws = 2 if torch.__version__ >= "2.5" else 1  # 2.4 drops an unused call when it loads
+    assert projects.python(use, site("operators_on_cpu")).stdout == f"{8.0 + draws}\n"
+
+
+def test_tracing_a_graph_again_adds_no_node(ops, rand):
+    """Inductor's passes do that to a call that mutates, and compare the counts."""
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    overload = ops.double_and_count.for_torch(results=1)
+    args = (rand(4), rand(4))
+    first = make_fx(lambda x, seen: overload(x, seen), tracing_mode="fake")(*args)
+    second = make_fx(first, tracing_mode="fake")(*args)
+    assert len(first.graph.nodes) == len(second.graph.nodes)

@@ -288,7 +288,7 @@ def test_second_derivatives_through_a_mutated_view(ops, rand):
 
 
 def test_a_launch_in_a_backward_function_is_never_taken_for_a_constant(ops, rand, times, load):
-    wheels = {"operators": "operators_by_native", "operators_on_cpu": "operators_checked"}
+    wheels = {"operators": "operators_by_python", "operators_on_cpu": "operators_checked"}
     other = load(wheels.get(ops.__name__, "operators"))
     for _ in range(3):
         other.add_to[1, 32](4, rand(4), rand(4))

@@ -98,7 +98,7 @@ def test_bad_tensors_are_refused_after_good_ones(k, torch):
 
 @pytest.mark.parametrize("shape", [(), (16,), (4, 4), (1, 4, 4)])
 @pytest.mark.parametrize("mode", ["no_grad", "enable_grad", "inference_mode"])
-def test_a_fast_path_tells_good_tensors_from_bad_at_every_rank(k, torch, shape, mode):
+def test_a_fast_path_tells_good_tensors_from_bad_at_every_rank(k, launcher, torch, shape, mode):
     def ones(*sizes):
         return torch.ones(sizes or shape, device="cuda")
 
@@ -113,7 +113,7 @@ def test_a_fast_path_tells_good_tensors_from_bad_at_every_rank(k, torch, shape, 
                 k.saxpy[1, 1](1, 1.0, x, y)
         good = [ones(), ones(7), ones(3, 5), ones(8)[::8], ones(4, 1).t(), ones().requires_grad_()]
         for x in good:
-            assert path_taken(k.saxpy[1, 1], 1, 1.0, x, y) != "checked"
+            assert path_taken(k.saxpy[1, 1], 1, 1.0, x, y) == REPEATS[launcher]
     assert y.item() == len(good)
 
 
@@ -144,7 +144,7 @@ def test_torchs_current_stream_is_asked_at_each_launch(k, torch, slow_fill):
             assert y.tolist() == [value] * 8
 
 
-def test_a_kept_launch_follows_the_current_stream(k, torch, slow_fill):
+def test_a_kept_launch_follows_the_current_stream(k, launcher, torch, slow_fill):
     x, y = torch.zeros(8, device="cuda"), torch.zeros(8, device="cuda")
     kept = k.saxpy.configure(1, 8)
     warm(kept, 8, 1.0, x, y)
@@ -155,7 +155,7 @@ def test_a_kept_launch_follows_the_current_stream(k, torch, slow_fill):
             slow_fill(x, value)
             y.zero_()
             for launch in (kept, k.saxpy.configure(1, 8, stream=stream)):
-                assert path_taken(launch, 8, 1.0, x, y) != "checked"
+                assert path_taken(launch, 8, 1.0, x, y) == REPEATS[launcher]
             assert y.tolist() == [2 * value] * 8
 
 

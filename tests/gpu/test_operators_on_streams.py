@@ -18,8 +18,8 @@ def ops(request, load):
 
 def test_inductor_and_its_cuda_graphs(load):
     torch = needs_module("torch")
-    load("operators_by_python")
-    ops = sys.modules["operators_by_python"]
+    load("operators")
+    ops = sys.modules["operators"]
 
     def function(x, seen):
         return ops.multiply(ops.double_and_count(x + 1, seen), x).sum()

@@ -57,6 +57,14 @@ class Compiler:
         is_compiling = self._torch.compiler.is_compiling()
         return is_compiling or any(each.__name__ in TRACED_TYPES for each in kinds)
 
+    def is_retracing(self, values: Sequence[Any]) -> bool:
+        """Return whether one of Inductor's passes is tracing a call of a finished graph again.
+
+        It expects the same nodes each time, and by then the cache has been asked.
+        """
+        kinds = {type(each).__name__ for each in self._modes.tensors(values)}
+        return kinds == {"FakeTensor"} and not thread.is_in_operator
+
     def stamp(self, results: Sequence[Any]) -> None:
         """Put a digest of the results' types and shapes into the graph, where it does nothing.
 

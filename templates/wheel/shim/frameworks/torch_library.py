@@ -342,7 +342,8 @@ class Registered:
                 self._compiler.refuse_unordered(self._definition.name, outline.effects)
         if new is None:
             new = as_list(below(*args))
-        self._compiler.stamp(new)
+        if not self._compiler.is_retracing(args):
+            self._compiler.stamp(new)
         return self._returned(count, form, new)
 
     def _needs_order(self, outline: Outline, form: Form) -> bool:
