@@ -30,10 +30,10 @@ typedef struct {
 
 /* native/plans.py explains these fields. */
 typedef struct {
-    Guards guards;
+    Guards guards, state_guards;
     const Exchange *exchange;
-    PyObject *export, *has_memory, *note_writes;
-    Getter address, size, is_dense, measure;
+    PyObject *export, *has_memory;
+    Getter note_writes, address, size, is_dense, measure;
     uint64_t element_type, item_size, device_type, device, low_address;
     uint64_t align, stride, is_strided, is_written, is_buffer;
 } Array;
@@ -147,6 +147,7 @@ static int find_memory(const Array *array, PyObject *value, uint64_t stream, Mem
 
 static COLD void read_array(PyObject *record, Array *array) {
     array->guards = guards_field(record, "guards");
+    array->state_guards = guards_field(record, "state_guards");
     array->exchange = exchange_of(field(record, "exchange"));
     array->export = optional_field(record, "export");
     array->address = getter_field(record, "address");
@@ -154,7 +155,7 @@ static COLD void read_array(PyObject *record, Array *array) {
     array->is_dense = getter_field(record, "is_dense");
     array->measure = getter_field(record, "measure");
     array->has_memory = optional_field(record, "has_memory");
-    array->note_writes = optional_field(record, "note_writes");
+    array->note_writes = getter_field(record, "note_writes");
     array->element_type = number_field(record, "element_type");
     array->item_size = number_field(record, "item_size");
     array->device_type = number_field(record, "device_type");

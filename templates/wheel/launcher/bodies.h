@@ -84,6 +84,7 @@ static COLD void read_action(PyObject* record, Action* action) {
   action->function = field(record, "function");
   action->running = field(record, "running");
   action->call_type = field(record, "call_type");
+  if (action->kind == RUN_BODY) plain_call_type = action->call_type;
   action->definition = field(record, "definition");
   action->check_result = field(record, "check_result");
   action->run_inside = field(record, "run_inside");

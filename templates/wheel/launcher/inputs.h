@@ -24,6 +24,7 @@ typedef struct {
     const Input *input;
     PyObject *array;
     Memory memory;
+    int is_new; /* the running operator has allocated it */
 } Use;
 
 /* One call's packet, and what must wait until that is whole. */

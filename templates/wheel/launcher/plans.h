@@ -150,7 +150,6 @@ static int try_plan(Plan *plan, PyObject *shape, PyObject *const *args, Py_ssize
     for (Py_ssize_t index = 0; index < count; ++index)
         if (type_of(args[index]) != plan->inputs[index].type) return 0;
 
-    if (!passes_all(&plan->guards, Py_None)) return 0;
 
     _Alignas(8) char packet[MAX_BYTES + sizeof(Header)];
     void *params[MAX_PARAMETERS];
@@ -164,8 +163,8 @@ static int try_plan(Plan *plan, PyObject *shape, PyObject *const *args, Py_ssize
         is_ready = pack(&packing, &plan->inputs[index], args[index]);
         params[index] = packet + plan->inputs[index].offset;
     }
-    const int is_launched = is_ready && are_long_enough(&packing) && may_launch(plan->running, &packing) &&
-                            note_writes(&packing) && run(plan, &launch);
+    const int is_launched = is_ready && are_long_enough(&packing) && commit(plan->running, &plan->guards, &packing) &&
+                            run(plan, &launch);
     end_packing(&packing);
     return is_launched;
 }

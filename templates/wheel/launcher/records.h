@@ -15,7 +15,7 @@ typedef struct {
     PyObject *names[MAX_NAMES];
     PyObject *callable;
     PyObject *function;
-    PyObject *owner; /* if set, it takes the object's place as the method's first argument */
+    PyObject *owner; /* if set, it takes the object's place for the method or the attributes */
 } Getter;
 
 /* The exceptions that send a call to the checked path. Any other, such as a signal handler's, is the caller's. */
@@ -74,7 +74,7 @@ static PyObject *get(const Getter *getter, PyObject *value) {
     if (getter->function) return PyObject_CallNoArgs(getter->function);
     if (getter->callable) return PyObject_CallFunctionObjArgs(getter->callable, value, NULL);
     if (!getter->names[0]) return new_reference(value);
-    PyObject *first = PyObject_GetAttr(value, getter->names[0]);
+    PyObject *first = PyObject_GetAttr(getter->owner ? getter->owner : value, getter->names[0]);
     if (!first || !getter->names[1]) return first;
     PyObject *second = PyObject_GetAttr(first, getter->names[1]);
     Py_DecRef(first);

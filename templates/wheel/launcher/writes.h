@@ -1,4 +1,5 @@
-// What a launch owes to the arrays that its kernel writes. The checked path does it in arguments.py.
+// What a launch owes to its arrays' libraries, and to a running operator. The checked path does it
+// in arguments.py.
 #pragma once
 
 #include "inputs.h"
@@ -43,37 +44,66 @@ static int has_known_origin(PyObject* array, PyObject* call) {
   return is_known;
 }
 
-// Returns 0 if the kernel might write to an input of the operator that this thread is running, or if
-// the thread's launches are observed. launch_capture.py then keeps the inputs in a subclass of tuple.
-static int may_launch(PyObject* running, const Packing* packing) {
-  PyObject* inputs = PyObject_GetAttr(running, inputs_name);
-  if (!inputs) return 0;
-  // Without inputs there is nothing to protect, which spares a plain launch the second attribute.
-  const int is_tuple = type_of(inputs) == tuple_type;
-  PyObject* call = is_tuple && PyTuple_Size(inputs) ? PyObject_GetAttr(running, call_name) : new_reference(Py_None);
-  int is_allowed = is_tuple && call;
-  for (int index = 0; is_allowed && index < packing->use_count; ++index) {
-    const Use* use = &packing->uses[index];
-    if (use->input->array.is_written) is_allowed = !is_among(use->array, inputs) && has_known_origin(use->array, call);
-  }
-  Py_DecRef(inputs);
-  Py_DecRef(call);
-  return is_allowed;
+// The operator that this thread is running, if any.
+typedef struct {
+  PyObject* inputs;
+  PyObject* call;
+  PyObject* allocated;  // only if a gate has let the call in, and so has tested PyTorch's state
+} Running;
+
+static PyObject* plain_call_type;  // of the calls that gates let in
+
+// Returns 0 if the thread's launches are observed. launch_capture.py then keeps the inputs in a
+// subclass of tuple.
+static int read_running(PyObject* state, Running* running) {
+  *running = (Running){.inputs = PyObject_GetAttr(state, inputs_name)};
+  if (!running->inputs || type_of(running->inputs) != tuple_type) return 0;
+  // Without inputs there is nothing to protect, which spares a plain launch the other attributes.
+  if (!PyTuple_Size(running->inputs)) return 1;
+  running->call = PyObject_GetAttr(state, call_name);
+  if (!running->call || type_of(running->call) != plain_call_type) return running->call != NULL;
+  running->allocated = PyObject_GetAttr(running->call, allocated_name);
+  return running->allocated != NULL;
 }
 
-// Tells each written array's library, as PyTorch's versions need.
-static int note_writes(const Packing* packing) {
-  for (int index = 0; index < packing->use_count; ++index) {
-    const Use* use = &packing->uses[index];
-    PyObject* note = use->input->array.note_writes;
-    if (!note) continue;
-    PyObject* arrays = PyTuple_New(1);
-    if (!arrays) return 0;
-    PyTuple_SetItem(arrays, 0, new_reference(use->array));
-    PyObject* result = PyObject_CallFunctionObjArgs(note, arrays, NULL);
-    Py_DecRef(arrays);
-    Py_DecRef(result);
-    if (!result) return 0;
+static void forget_running(const Running* running) {
+  Py_DecRef(running->inputs);
+  Py_DecRef(running->call);
+  Py_DecRef(running->allocated);
+}
+
+// Returns whether an array passes its state guards, and is not one that the kernel must leave alone.
+static int may_use(const Running* running, Use* use) {
+  const Array* array = &use->input->array;
+  // A gate has tested its call's inputs, and a new array is plain and has not been saved.
+  use->is_new = running->allocated && is_allocated(use->array, running->allocated);
+  if (use->is_new) return 1;
+  const int is_input = running->call && is_among(use->array, running->inputs);
+  if (array->is_written && running->call && (is_input || !has_known_origin(use->array, running->call))) return 0;
+  return (is_input && running->allocated) || passes_all(&array->state_guards, use->array);
+}
+
+// Tells the array's library of the write, as PyTorch's versions need.
+static int note_write(const Use* use) {
+  const Getter* note = &use->input->array.note_writes;
+  if (use->is_new || !is_present(note)) return 1;
+  PyObject* arrays = PyTuple_New(1);
+  if (!arrays) return 0;
+  PyTuple_SetItem(arrays, 0, new_reference(use->array));
+  PyObject* result = note->method ? note->method(note->owner, arrays) : get(note, arrays);
+  Py_DecRef(arrays);
+  Py_DecRef(result);
+  return result != NULL;
+}
+
+// Makes the last tests before a launch, and if they pass notes its writes.
+static int commit(PyObject* state, const Guards* launch_guards, Packing* packing) {
+  Running running;
+  int is_ready = read_running(state, &running) && (running.allocated || passes_all(launch_guards, Py_None));
+  for (int index = 0; is_ready && index < packing->use_count; ++index) {
+    is_ready = may_use(&running, &packing->uses[index]);
   }
-  return 1;
+  for (int index = 0; is_ready && index < packing->use_count; ++index) is_ready = note_write(&packing->uses[index]);
+  forget_running(&running);
+  return is_ready;
 }

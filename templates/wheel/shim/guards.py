@@ -1,6 +1,6 @@
 """Guards: the records by which a fast path tests that a value is like one that passed the checks.
 
-A getter is any function of one value. The C launcher has quicker ways for the three kinds here.
+A getter is any function of one value. The C launcher has quicker ways for the kinds here.
 """
 
 from __future__ import annotations
@@ -44,6 +44,17 @@ class Call:
         return self.function()
 
 
+class Variable:
+    """Gets a variable of a module, whatever the value is."""
+
+    def __init__(self, module: object, name: str) -> None:
+        self.module = module
+        self.name = name
+
+    def __call__(self, value: Any) -> Any:
+        return getattr(self.module, self.name)
+
+
 class Guard:
     """Passes if the getter gives the expected value, or else if the guard `otherwise` passes."""
 
@@ -82,6 +93,9 @@ class Reader:
     # These are for an array that the kernel writes.
     write_guards: tuple[Guard, ...] = ()
     note_writes: Callable[[tuple[Any, ...]], object] | None = None
+
+    # Whether an operator's gate tests `guards` and `launch_guards` for the launches of its body.
+    is_tested_by_operators = False
 
     # These are for a library that has a current stream, or other state that bears on a launch.
     ask_stream: Callable[[], Any] | None = None

@@ -10,7 +10,7 @@ from typing import Any
 from .. import arrays, short_cuts
 from ..drivers import CPU, Device
 from ..drivers.devices import Devices
-from ..guards import Attribute, Call, Guard, Method, Reader
+from ..guards import Attribute, Call, Guard, Method, Reader, Variable
 
 PROXY_TRACER = "torch.fx.experimental.proxy_tensor"  # of make_fx
 NO_LEVEL = -1  # outside forward mode's dual_level
@@ -107,6 +107,7 @@ class Adapter(arrays.Adapter):
         )
         reader.note_writes = self._increment_versions
         reader.launch_guards = self._is_not_traced
+        reader.is_tested_by_operators = True
         if view.device.driver.vendor == CPU:
             reader.device = (Guard(Attribute("is_cpu"), True),)
             return reader
@@ -123,7 +124,7 @@ class Adapter(arrays.Adapter):
     def _is_not_dual(self) -> Guard:
         exact = Guard(self._has_tangent, False)
         level = forward_level(self.library)
-        return Guard(Call(level), NO_LEVEL, exact) if level else exact
+        return Guard(level, NO_LEVEL, exact) if level else exact
 
     def _tracer(self) -> str:
         """Return the name of the tracer that is recording a graph on this thread, or ""."""
@@ -202,12 +203,12 @@ class Adapter(arrays.Adapter):
         return int(found.cuda_stream)
 
 
-def forward_level(torch: Any) -> Callable[[], int] | None:
-    """Return a short cut that gives the level of forward-mode differentiation, or None."""
+def forward_level(torch: Any) -> Variable | None:
+    """Return a short cut that gets the level of forward-mode differentiation, or None."""
+    module = torch.autograd.forward_ad
     name = "_current_level"
-    path = "autograd.forward_ad.__dict__"
-    names = short_cuts.find(torch, path, lambda found: type(found[name]) is int)
-    return names and partial(names.get, name)
+    level = short_cuts.find(module, name, lambda found: type(found) is int)
+    return None if level is None else Variable(module, name)
 
 
 def _gives_a_count(function: Callable[[], object]) -> bool:

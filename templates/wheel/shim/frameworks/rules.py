@@ -46,6 +46,12 @@ class Call:
             self.outer.check_write(array)
 
 
+class PlainCall(Call):
+    """A call that a gate has let in. Its launches need not repeat the gate's tests."""
+
+    __slots__ = ()
+
+
 def may_write(kernel: str, label: str, keeper: str) -> str:
     return (
         f"{kernel}: {label} may write to {keeper}. If the kernel only reads it, make the pointer "

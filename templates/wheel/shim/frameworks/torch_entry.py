@@ -109,7 +109,7 @@ def _run_action(framework: Any, definition: Definition, run: Callable[..., Any])
     return gates.Action(
         "run_body",
         definition.body,
-        call_type=rules.Call,
+        call_type=rules.PlainCall,
         definition=definition,
         check_result=partial(rules.check_result, framework, definition),
         run_inside=run,

@@ -10,16 +10,6 @@ from ..arrays.torch import NO_LEVEL, forward_level
 from ..guards import Attribute, Call, Guard, Method
 from .definitions import Definition
 
-
-def all_pass(watchers: Iterable[Guard]) -> bool:
-    """Return whether these guards pass, each of which has a Call as its getter."""
-    for each in watchers:
-        getter: Any = each.getter
-        if getter.function() != each.expected and not (each.otherwise and each.otherwise.passes()):
-            return False
-    return True
-
-
 # Each private function that shows a tracer, a mode or a transform, which would miss a launch.
 WATCHERS = (
     "_C._len_torch_dispatch_stack",
@@ -59,12 +49,12 @@ class Modes:
             return []
         return [
             *(Guard(Call(each), False) for each in functions),
-            Guard(Call(level), NO_LEVEL),
+            Guard(level, NO_LEVEL),
             Guard(Call(has_function_mode), False, Guard(Call(count_early), 0)),
         ]
 
     def is_watched(self) -> bool:
-        return not (self.watchers and all_pass(self.watchers))
+        return not (self.watchers and all(map(Guard.passes, self.watchers)))
 
     def node(self, name: str, forward: Callable[..., Any], backward: Callable[..., Any]) -> Any:
         methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}

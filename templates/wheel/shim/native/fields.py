@@ -34,5 +34,5 @@ def learn(field: Field, arguments: Arguments, value: object) -> None:
         calls = device.native_calls(0, PLAIN_MODE) if device else NativeCalls()
         field.native = field.native or launcher.new_descriptor(field)
         slot = field.slots[field.start] if is_pointer else NO_SLOT
-        launcher.add_setter(field.native, plans.Input(item, calls), slot)
+        launcher.add_setter(field.native, plans.Input(item, calls, None), slot)
         field.describe(field.native)

@@ -15,6 +15,7 @@ from typing import Any
 from .. import arguments, guards
 from ..arrays import LOW_ADDRESS, View, dlpack
 from ..drivers import NativeCalls
+from ..launch import Function
 from . import launch_specs
 from .library import launcher
 
@@ -26,6 +27,7 @@ OWN_WAYS = {"borrowed": "array", "?": "boolean", "f": "float", "d": "double"}
 OWN_WAYS |= dict.fromkeys("bhiq", "signed") | dict.fromkeys("BHIQ", "unsigned")
 MAX_NUMBER = (1 << 63) - 1  # in a length
 METH_NOARGS = 4
+METH_O = 8
 
 _ask_python = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.py_object)
 _address_of = _ask_python(("PyCFunction_GetFunction", ctypes.pythonapi))
@@ -38,7 +40,7 @@ class Getter:
     """A getter of guards.py in its quickest form. `example` is a value that it will get."""
 
     method = 0  # the address of a C function that takes no arguments
-    owner: object = None  # what that function is bound to, unless that is the value
+    owner: object = None  # whose function or attribute it is, unless that is the value
     names: tuple[str, ...] = ()
     function: Callable[[], Any] | None = None
     callable: guards.Getter | None = None
@@ -46,6 +48,9 @@ class Getter:
     def __init__(self, getter: guards.Getter | None = None, example: object = None) -> None:
         if isinstance(getter, guards.Attribute):
             self.names = tuple(map(sys.intern, getter.names))
+        elif isinstance(getter, guards.Variable):
+            self.names = (sys.intern(getter.name),)
+            self.owner = getter.module
         elif isinstance(getter, guards.Method):
             self.method = _c_function(getattr(example, getter.name), example)
             self.callable = getter.get
@@ -75,7 +80,9 @@ class Array:
     export: Callable[[Any, int], object] | None = None
     address = size = is_dense = measure = Getter()
 
-    def __init__(self, item: launch_specs.Input, view: View, calls: NativeCalls) -> None:
+    def __init__(
+        self, item: launch_specs.Input, view: View, calls: NativeCalls, is_in_launch: bool
+    ) -> None:
         pointer = item.layout
         reader = item.reader
         assert reader
@@ -90,7 +97,7 @@ class Array:
         self.device = calls.device
         self.low_address = LOW_ADDRESS
         self.has_memory = reader.has_memory
-        self.note_writes = reader.note_writes if pointer.is_written else None
+        self.note_writes = _of_one_argument(reader.note_writes if pointer.is_written else None)
         tested = [reader.dtype, *reader.device, reader.layout]
         if reader.exporter:
             self.export = reader.exporter.export
@@ -100,10 +107,11 @@ class Array:
             tested = []
         elif reader.address:
             self._find_getters(item, view, reader)
-        tested += reader.guards
-        if pointer.is_written:
-            tested += reader.write_guards
-        self.guards = guards_for(tested, view.value)
+        others = [*reader.guards, *(reader.write_guards if pointer.is_written else ())]
+        # A launch tests these last, and only if no operator has. A struct's field tests all at once.
+        are_deferred = reader.is_tested_by_operators and is_in_launch
+        self.guards = guards_for(tested if are_deferred else tested + others, view.value)
+        self.state_guards = guards_for(others if are_deferred else (), view.value)
 
     def _find_getters(self, item: launch_specs.Input, view: View, reader: guards.Reader) -> None:
         self.address = Getter(reader.address, view.value)
@@ -124,7 +132,11 @@ class Input:
     unit = packet_size = 0
     fault: Callable[..., str] | None = None
 
-    def __init__(self, item: launch_specs.Input, calls: NativeCalls, lengths: Any = None) -> None:
+    def __init__(
+        self, item: launch_specs.Input, calls: NativeCalls, function: Function | None
+    ) -> None:
+        """Describe an argument of a launch of `function`, or without that a struct's field."""
+        lengths = function.lengths if function else None
         way = OWN_WAYS.get(item.way, item.way)
         self.way = WAYS.index(way if way in WAYS else "encoded")
         self.type = item.kind
@@ -133,9 +145,9 @@ class Input:
         self.offset = item.offset
         self.size = item.layout.size
         self.encode = item.encoder()
-        self.members = tuple(Input(member, calls, lengths) for member in item.members)
+        self.members = tuple(Input(member, calls, function) for member in item.members)
         if item.view:
-            self.array = Array(item, item.view, calls)
+            self.array = Array(item, item.view, calls, function is not None)
         if item.view and lengths and (length := lengths.of(item.layout, item.view)):
             self.steps = tuple(
                 step._replace(kind=STEP_KINDS.index(step.kind)) for step in length.steps
@@ -173,7 +185,7 @@ class Plan:
         has_two_copies = function.writes_variables and function.module.devices.has_cpu
         self.on_launch = function.note_variable_writes if has_two_copies else None
         self.sources = tuple(map(StreamSource, spec.streams))
-        self.inputs = tuple(Input(item, self.calls, function.lengths) for item in spec.inputs)
+        self.inputs = tuple(Input(item, self.calls, function) for item in spec.inputs)
         has_other_streams = self.names_stream + len(self.sources) > 1
         self.event = function.device.new_event() if has_other_streams else 0
 
@@ -183,10 +195,18 @@ def _exchange_of(array_type: type | None) -> object:
     return capsule if launcher.can_exchange(capsule) else None
 
 
-def _c_function(function: Any, owner: object) -> int:
-    """Return the address of a C function of `owner` that takes no arguments, or else 0."""
+def _of_one_argument(function: guards.Getter | None) -> Getter:
+    """Return a function of one argument in its quickest form. Its `method` takes that argument."""
+    getter = Getter(function)
+    getter.owner = getattr(function, "__self__", None)
+    getter.method = _c_function(function, getter.owner, METH_O)
+    return getter
+
+
+def _c_function(function: Any, owner: object, flags: int = METH_NOARGS) -> int:
+    """Return the address of a C function of `owner` that has these flags, or else 0."""
     is_in_c = isinstance(function, BuiltinFunctionType) and function.__self__ is owner
-    return int(_address_of(function)) if is_in_c and _flags_of(function) == METH_NOARGS else 0
+    return int(_address_of(function)) if is_in_c and _flags_of(function) == flags else 0
 
 
 def _dlpack_type(dtype: str) -> int:
