@@ -121,9 +121,11 @@ def release(files: dict[str, str]) -> None:
     work = {
         "NVIDIA": our_project("nvidia", files, " ".join(f"sm_{arch}" for arch in ARCHS)),
         "AMD": our_project("two", portable, "gfx942 gfx1100"),
-        "CPU": our_project("cpu", portable, "x86_64"),
+        "CPU": our_project("cpu", portable, "cpu-x86_64_v3"),
         "saxpy for all": projects.make(WORK / "all", targets="nvidia amd cpu"),
     }
+    # The C launcher is compiled once on a machine, so it would only blur the comparison.
+    os.environ["GPU_BUILD_LAUNCHER"] = "python"
     for name, folder in work.items():
         samples = defaultdict(list)
         for site in sites * ROUNDS:
@@ -133,6 +135,7 @@ def release(files: dict[str, str]) -> None:
             ours, released = (statistics.median(samples[kind, site]) for site in sites)
             text = f"{name}, {kind}, {ours:.2f} s / the release's {released:.2f} s"
             common.goal(text, ours / released, 1)
+    del os.environ["GPU_BUILD_LAUNCHER"]
 
 
 def amd(files: dict[str, str]) -> None:

@@ -58,8 +58,8 @@ def link_headers(space: Workspace) -> str:
     # The settings' macros are hidden even where our header does not mention them, because the
     # vendor's headers that it includes may.
     hidden = {
-        header: sorted(of_settings | (of_sources & _names(_WORD, [text])))
-        for header, text in _headers().items()
+        header: sorted(of_settings | (of_sources and of_sources & _words_of(header)))
+        for header in _headers()
     }
     if not any(hidden.values()):
         return space.link(_LINK, _FOLDER)
@@ -113,6 +113,11 @@ def _names(pattern: re.Pattern[bytes], texts: Iterable[bytes]) -> set[str]:
 def _headers() -> dict[str, bytes]:
     paths = sorted(_FOLDER.rglob("*.h"))
     return {path.relative_to(_FOLDER).as_posix(): path.read_bytes() for path in paths}
+
+
+@functools.cache
+def _words_of(header: str) -> set[str]:
+    return set(map(bytes.decode, set(_WORD.findall(_headers()[header]))))
 
 
 @functools.cache
