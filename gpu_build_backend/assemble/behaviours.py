@@ -127,5 +127,7 @@ class _Writes:
         is_certain = not words.isdisjoint(self.certain)
         if layout.const:
             return replace(layout, written=True) if is_certain else layout
+        if is_certain and layout.kind != "pointer":  # with no type, it is otherwise trusted
+            return replace(layout, written=True)
         is_proved = not is_certain and words.isdisjoint(self.possible)
         return replace(layout, written=False) if is_proved else layout

@@ -80,7 +80,8 @@ def test_headers_in_system_folders(tmp_path, system_folders, toolchain, target):
 
     def build(files):
         projects.write(tmp_path, files)
-        done = projects.python(code, cwd=folder, env=system_folders)
+        env = system_folders | {"GPU_BUILD_LAUNCHER": "python"}  # which leaves one job
+        done = projects.python(code, cwd=folder, env=env)
         assert "search starts here" not in done.stderr
         return int(done.stdout), "in the cache" in done.stderr
 

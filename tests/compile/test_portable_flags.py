@@ -79,7 +79,7 @@ def test_flags_that_only_tune_nvidias_code_change_no_other_job(compiled, capfd):
     capfd.readouterr()
     flags = "-maxrregcount=32 -O3 -Xcudafe --diag_suppress=1 -Xcompiler -mavx2,-fPIC -Xptxas -v"
     compiled(module=f'cuda-flags = "{flags}"', targets="gfx942")
-    assert "1 of 1 jobs are in the cache" in capfd.readouterr().err
+    assert "4 of 4 jobs are in the cache" in capfd.readouterr().err
 
 
 @pytest.mark.parametrize(("flags", "expected"), [("-fmad=false", 0), ("--fmad=true", 2**-24)])

@@ -141,6 +141,23 @@ def test_a_sharding_rule(ops, rand, times, mesh):
     close(ops.summary(x)[2].to_local(), (local < 0).int())
 
 
+def test_a_compiled_call_on_dtensors_runs_the_body_once(ops, rand, mesh):
+    from torch.distributed.tensor import DTensor, Shard
+    from torch.distributed.tensor.experimental import register_sharding
+
+    shapes = []
+
+    @ops.gpu.operator
+    def cube(x):
+        if isinstance(x, torch.Tensor):  # and not traced
+            shapes.append(tuple(x.shape))
+        return ops.cube(x)
+
+    register_sharding(cube.for_torch())(lambda x: [([Shard(0)], [Shard(0)])])
+    compiled(cube)(DTensor.from_local(rand(2), mesh, [Shard(0)]))
+    assert shapes == [(2,)]
+
+
 def test_a_mutated_dtensor_is_not_redistributed(ops, rand, mesh):
     from torch.distributed.tensor import DTensor, Replicate, Shard
     from torch.distributed.tensor.experimental import register_sharding

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import sys
 import threading
 import weakref
 from collections.abc import Callable, Collection, Sequence
@@ -11,6 +12,7 @@ from itertools import islice
 from typing import Any
 
 from .. import short_cuts
+from ..arrays.torch import PROXY_TRACER
 from .torch_modes import Modes
 from .torch_schemas import as_list, lock, tensors, unlisted
 
@@ -54,8 +56,12 @@ class Compiler:
         kinds = set(map(type, self._modes.tensors(values))) - self._modes.plain_types
         if not kinds or self.is_exporting():
             return False
-        is_compiling = self._torch.compiler.is_compiling()
+        is_compiling = self._torch.compiler.is_compiling() or self._proxy_mode() is not None
         return is_compiling or any(each.__name__ in TRACED_TYPES for each in kinds)
+
+    def _proxy_mode(self) -> Any:
+        """Return the mode that is recording a graph, or None."""
+        return getattr(sys.modules.get(PROXY_TRACER), "get_proxy_mode", lambda: None)()
 
     def is_retracing(self, values: Sequence[Any]) -> bool:
         """Return whether one of Inductor's passes is tracing a call of a finished graph again.
@@ -153,14 +159,35 @@ class Compiler:
 
     def _call_once(self, overload: Any, *args: Any) -> list[Any]:
         """Call an ordered operator, and keep a checkpoint around it from computing it again."""
-        proxies = self._torch.fx.experimental.proxy_tensor
-        mode = getattr(proxies, "get_proxy_mode", lambda: None)()
+        results, nodes = self._recorded(overload, args)
+        for node in nodes:
+            node.meta.pop("recompute", None)
+        return results
+
+    def call_distributed(self, overload: Any, args: Sequence[Any]) -> list[Any]:
+        """Call an operator on DTensors, and take DTensor's trial call out of the graph.
+
+        To learn the results' shapes, it calls the operator on empty tensors. PyTorch 2.11 records
+        that call, and would run it if the operator's calls are kept.
+        """
+        results, nodes = self._recorded(overload, args)
+        empty = self._torch.ops.aten.empty_strided.default
+        trial = {node: None for node in nodes if node.target is empty}
+        for node in nodes:
+            if node.all_input_nodes and all(each in trial for each in node.all_input_nodes):
+                trial[node] = None
+        for node in reversed(trial):
+            if not node.users:
+                node.graph.erase_node(node)
+        return results
+
+    def _recorded(self, overload: Any, args: Sequence[Any]) -> tuple[list[Any], list[Any]]:
+        """Return a call's results, and the nodes that it has added to the graph."""
+        mode = self._proxy_mode()
         nodes = mode.tracer.graph.nodes if mode else ()
         known = len(nodes)
         results = as_list(overload(*args))
-        for node in islice(reversed(nodes), len(nodes) - known):
-            node.meta.pop("recompute", None)
-        return results
+        return results, list(islice(reversed(nodes), len(nodes) - known))[::-1]
 
     def _order(self, made: Any, overload: Any) -> bool:
         effect = getattr(self._torch.library, "EffectType", None)

@@ -335,8 +335,9 @@ class Registered:
         outline = self._outline(args)
         form = Form.of(outline.result, outline.args)
         new = None
-        # Only the operator itself has a sharding rule.
-        if self._needs_order(outline, form) and not self._modes.are_distributed(args):
+        if self._modes.are_distributed(args):  # only the operator itself has a sharding rule
+            new = self._compiler.call_distributed(below, args)
+        elif self._needs_order(outline, form):
             new = self._in_order(self._overloads[count], form.new_count, args)
             if new is None:
                 self._compiler.refuse_unordered(self._definition.name, outline.effects)
