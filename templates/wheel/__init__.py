@@ -1,1 +1,1 @@
-"""What is copied into wheels: the shim, the native launcher and the finder of an editable install."""
+"""What is copied into wheels: the shim, the C launcher and the finder of an editable install."""

@@ -1,4 +1,4 @@
-"""Other libraries' arrays and handles for unusual parameter types, over both launchers."""
+"""Other libraries' arrays and handles for unusual parameter types, with and without the C launcher."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""Launches in the caller's context, and inside graph captures, over both launchers."""
+"""Launches in the caller's context, and inside graph captures, with and without the C launcher."""
 
 import numpy as np
 import pytest

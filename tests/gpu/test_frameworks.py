@@ -1,4 +1,4 @@
-"""Arrays, streams and graphs of other libraries, over both launchers."""
+"""Arrays, streams and graphs of other libraries, with and without the C launcher."""
 
 import ctypes
 import threading

@@ -66,7 +66,7 @@ def test_a_second_build_in_one_checkout_has_the_new_image(tmp_path, backend):
     assert main(["verify", str(second)]) == 0
 
     name, old = extension_of(first)
-    mixed = wheels.extend(second, {name: old}, tmp_path / "mixed", [])
+    mixed = wheels.extend(second, {name: old}, tmp_path / "mixed")
     for subject in (mixed, projects.install(mixed, tmp_path / "mixed-site") / "demo"):
         (fault,) = subjects.load(str(subject), check_record=True).faults
         assert f"{name} holds the images of demo.kernels from another build" in fault

@@ -1,4 +1,4 @@
-"""The shim against fake drivers: the calls that it makes, over both launchers and both vendors."""
+"""The shim against fake drivers: the calls that it makes, with and without the C launcher."""
 
 import ctypes
 import signal

@@ -22,7 +22,7 @@ def of(file: ModuleType) -> list[Check]:
 def result(
     kernels: Any, name: str, *args: object, count: int = 1, dtype: str = "float64", block: int = 1
 ) -> Any:
-    """Launches three times, so that both the complete path and the fast path are checked."""
+    """Launches three times, so that both the checked path and the fast path are checked."""
     found = []
     for _ in range(3):
         out = kernels.gpu.to_device(np.zeros(count, dtype))
