@@ -1,6 +1,7 @@
 """How the compiler's time grows: python benchmarks/compiler.py [barriers host_code parsing].
 
-Needs this checkout installed with its amd extra. Times are CPU seconds, with an empty cache.
+Needs this checkout installed with its amd extra. Times are CPU seconds, with an empty cache
+and without the C launcher.
 """
 
 import os
@@ -50,7 +51,8 @@ def cold_build(source: str, targets: str, settings: str = "") -> float:
         folder = Path(tempfile.mkdtemp(dir=WORK))
         project = projects.make(folder / "project", {"k.cu": source}, settings, targets=targets)
         start = children_seconds()
-        projects.hook(project, "build_wheel", "dist", env={"GPU_BUILD_CACHE_DIR": folder / "cache"})
+        env = {"GPU_BUILD_CACHE_DIR": folder / "cache", "GPU_BUILD_LAUNCHER": "python"}
+        projects.hook(project, "build_wheel", "dist", env=env)
         samples.append(children_seconds() - start)
     return statistics.median(samples)
 
