@@ -1,6 +1,7 @@
 """What a plain launch owes to PyTorch's autograd and tracers, on the checked and the fast path."""
 
 import copy
+import os
 from functools import partial
 
 import pytest
@@ -119,6 +120,10 @@ def test_a_function_of_autograd_may_launch(add, ones):
 @pytest.mark.parametrize("tracer", ["make_fx", "make_fx before dispatch", "jit.trace"])
 def test_a_tracer_that_would_lose_the_launch_refuses_it(add, ones, tracer):
     from torch.fx.experimental.proxy_tensor import make_fx
+
+    is_hidden = torch.__version__ < "2.5" and os.environ.get("GPU_BUILD_SHORT_CUTS") == "0"
+    if is_hidden and tracer.endswith("dispatch"):
+        pytest.skip("this PyTorch's public API does not show that tracer")
 
     def double(x):
         y = torch.zeros_like(x)

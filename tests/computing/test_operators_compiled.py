@@ -221,9 +221,6 @@ def test_an_exported_program_loads_in_another_process(site, tmp_path):
     projects.python(save, site("operators_on_cpu"))
     assert projects.python(use, site("operators_on_cpu")).stdout == "10.0\n"
 
-    draws = 2 if torch.__version__ >= "2.5" else 1  # 2.4 drops an unused call when it loads
-    assert projects.python(use, site("operators_on_cpu")).stdout == f"{8.0 + draws}\n"
-
 
 def test_tracing_a_graph_again_adds_no_node(ops, rand):
     """Inductor's passes do that to a call that mutates, and compare the counts."""

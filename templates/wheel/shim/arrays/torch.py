@@ -131,10 +131,13 @@ class Adapter(arrays.Adapter):
         if self.library.jit.is_tracing():
             return "torch.jit.trace"
         proxies = sys.modules.get(PROXY_TRACER)
-        # PyTorch 2.4 has only the second name. Neither exists while the module is half imported.
-        for name in ("get_proxy_mode", "get_innermost_proxy_mode"):
-            if get_mode := getattr(proxies, name, None):
-                return "make_fx" if get_mode() is not None else ""
+        if get_mode := getattr(proxies, "get_proxy_mode", None):
+            return "make_fx" if get_mode() is not None else ""
+        # PyTorch 2.4 has another name, which overlooks a tracer that works before dispatch.
+        if get_mode := getattr(proxies, "get_innermost_proxy_mode", None):
+            path = "_ops._len_torch_dispatch_stack_pre_dispatch"
+            is_early = short_cuts.find(self.library, path, lambda count: count() > 0)
+            return "make_fx" if is_early or get_mode() is not None else ""
         return ""
 
     @cached_property
