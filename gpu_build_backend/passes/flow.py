@@ -66,7 +66,7 @@ class Store(Step, eq=False, gc=False):
 
 
 class Escape(Step, eq=False, gc=False):
-    """Its sources go where they cannot be followed."""
+    """A step that hands its source values to code or memory that cannot be followed."""
 
 
 class Equality(Step, eq=False, gc=False):

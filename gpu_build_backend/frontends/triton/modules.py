@@ -177,7 +177,8 @@ class Project:
         folder = posixpath.dirname(importer) or "."
         parts = name.split(".") if name else []
         if level:
-            stem = inside(folder, *[".."] * (level - 1), *parts)
+            upwards = [".."] * (level - 1)
+            stem = inside(folder, *upwards, *parts)
             return None if stem.startswith("..") else stem
         if parts[0] in _NEVER_THE_PROJECTS:
             return None

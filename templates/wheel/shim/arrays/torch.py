@@ -145,7 +145,7 @@ class Adapter(arrays.Adapter):
         """Return guards that pass unless `_tracer` finds one, and that seldom have to call it."""
         exact = Guard(Call(self._tracer), "")
         signs = ("_is_tracing", "_len_torch_dispatch_stack", "_is_torch_function_mode_enabled")
-        found = [short_cuts.find(self.library, f"_C.{name}", _gives_a_count) for name in signs]
+        found = [short_cuts.find(self.library, f"_C.{name}", gives_a_count) for name in signs]
         if None in found:
             return (exact,)
         is_tracing, count_modes, has_function_mode = found
@@ -214,7 +214,7 @@ def forward_level(torch: Any) -> Variable | None:
     return None if level is None else Variable(module, name)
 
 
-def _gives_a_count(function: Callable[[], object]) -> bool:
+def gives_a_count(function: Callable[[], object]) -> bool:
     return isinstance(function(), int)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from .. import short_cuts
-from ..arrays.torch import NO_LEVEL, forward_level
+from ..arrays.torch import NO_LEVEL, forward_level, gives_a_count
 from ..guards import Attribute, Call, Guard, Method
 from .definitions import Definition
 
@@ -24,10 +24,10 @@ class Modes:
         self.plain_types = frozenset((torch.Tensor, torch.nn.Parameter))
         # These pass while nothing needs to see a call. Without them, all calls go through the dispatcher.
         self.watchers = self._find_watchers()
-        self.is_autocasting = self._find("_C._is_any_autocast_enabled", _gives_int) or (
+        self.is_autocasting = self._find("_C._is_any_autocast_enabled", gives_a_count) or (
             lambda: torch.is_autocast_enabled("cuda") or torch.is_autocast_enabled("cpu")
         )
-        self._is_transformed = self._find(WATCHERS[1], _gives_int)
+        self._is_transformed = self._find(WATCHERS[1], gives_a_count)
         self._refuses_transforms = self.node("probe", lambda context: None, lambda context: None)
         sample = torch.Tensor()
         # Autograd makes gradients that are zeros without memory.
@@ -40,10 +40,10 @@ class Modes:
         return short_cuts.find(self.torch, path, works)
 
     def _find_watchers(self) -> list[Guard]:
-        functions = [self._find(path, _gives_int) for path in WATCHERS]
+        functions = [self._find(path, gives_a_count) for path in WATCHERS]
         # The modes of torch.export, which are kept apart from the others.
-        count_early = self._find("_ops._len_torch_dispatch_stack_pre_dispatch", _gives_int)
-        has_function_mode = self._find("_C._is_torch_function_mode_enabled", _gives_int)
+        count_early = self._find("_ops._len_torch_dispatch_stack_pre_dispatch", gives_a_count)
+        has_function_mode = self._find("_C._is_torch_function_mode_enabled", gives_a_count)
         level = forward_level(self.torch)
         if not level or not all((*functions, count_early, has_function_mode)):
             return []
@@ -168,7 +168,3 @@ class Modes:
         unpack = self.torch.autograd.forward_ad.unpack_dual
         if any(unpack(each).tangent is not None for each in self.tensors(args)):
             raise RuntimeError(f"{name} has no forward-mode gradient. Use backward()")
-
-
-def _gives_int(function: Callable[[], object]) -> bool:
-    return isinstance(function(), int)
